@@ -1,0 +1,1 @@
+"""The numeric core: tables in, results out."""

@@ -1,0 +1,1 @@
+"""One search method a file, named as users call it."""

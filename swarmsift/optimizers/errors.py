@@ -1,0 +1,37 @@
+"""The one tree of errors that users see. The service maps it to HTTP in one place."""
+
+import difflib
+from collections.abc import Iterable
+from itertools import islice
+
+
+class SwarmsiftError(Exception):
+    """`code` is stable; `detail` names what is at fault and how to mend it."""
+
+    def __init__(self, code: str, detail: str) -> None:
+        super().__init__(detail)
+        self.code, self.detail = code, detail
+
+
+class InvalidInput(SwarmsiftError, ValueError):
+    pass
+
+
+class TooLarge(InvalidInput):
+    pass
+
+
+def quoted(name: object) -> str:
+    text = str(name)
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def listing(names: Iterable[object], most: int = 12) -> str:
+    shown = [quoted(name) for name in islice(names, most + 1)]
+    return ", ".join(shown[:most]) + (", ..." if len(shown) > most else "")
+
+
+def unknown_column(field: str, name: str, known: list[str]) -> InvalidInput:
+    close = difflib.get_close_matches(name[:100], known[:5000], n=3)
+    hint = f"Did you mean {listing(close)}?" if close else f"The columns are {listing(known)}."
+    return InvalidInput("unknown_column", f"{field}: there is no column {quoted(name)}. {hint}")

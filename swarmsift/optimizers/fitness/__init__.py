@@ -1,0 +1,1 @@
+"""Cross-validated predictions for batches of candidates, and the metrics over them."""

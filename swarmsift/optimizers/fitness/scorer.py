@@ -1,0 +1,162 @@
+"""Scores batches of candidates on one set of rows and folds, with any classifier, on the job's threads."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..control import Control
+from . import cart, knn, svm
+from .metrics import count
+from .rows import PENDING, TRAIN_ONLY, Batch, Rows
+from .threads import run_on, scratch_of
+
+_CACHE_CELLS = 100_000_000  # kernel values for all threads together; as many again may hold whole matrices
+_LEAST_CACHE_CELLS = 16_000_000
+_WORK_FOR_A_THREAD = 3e6  # in the units of `Scorer.work`; less is done before a thread would wake
+_WORK_PER_CHECKPOINT = 2e10
+
+
+class Scores(NamedTuple):
+    values: np.ndarray
+    status: np.ndarray
+
+
+@dataclass
+class Scorer:
+    name: str  # tells its checkpoint entries from those of the job's other scorers
+    rows: Rows
+    truth: np.ndarray
+    classifier: str
+    balanced: bool
+    metric: str
+    positive: int | None
+    control: Control
+    _workers: dict[int, Callable[[Batch], None]] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def largest_k(self) -> int:
+        sizes = np.bincount(self.rows.folds + 1)
+        return int(sizes[0] if self.rows.ordered else sizes.sum() - sizes[1:].max())
+
+    @cached_property
+    def feature_variances(self) -> np.ndarray:
+        return np.add.reduceat(self.rows.variances, self.rows.offsets[:-1])
+
+    @cached_property
+    def work(self) -> float:
+        """Roughly the multiplications that one candidate takes."""
+        size = len(self.truth)
+        overhead = {"knn": 0, "cart": 50_000}.get(self.classifier, 1000) * self.rows.n_folds
+        return size * (size * (len(self.rows.matrix) / 2 + 20) / 2 + overhead)
+
+    @cached_property
+    def _classes(self) -> svm.Classes:
+        return svm.class_layout(self.rows, self.balanced)
+
+    def _svm_workspace(self, helper: int) -> svm.Workspace:
+        return svm.workspace(
+            self.rows, scratch_of(helper), max(_CACHE_CELLS // self.control.threads, _LEAST_CACHE_CELLS)
+        )
+
+    def _worker(self, helper: int, parameters: np.ndarray) -> Callable[[Batch], None]:
+        rows = self.rows
+        if self.classifier == "cart":
+            return lambda batch: cart.predict_batch(rows, self.balanced, batch)
+        if self.classifier == "knn":
+            neighbours = knn.workspace(rows, self._by_fold, scratch_of(helper), int(parameters[:, 0].max()))
+            return lambda batch: knn.predict_batch(rows, batch, neighbours)
+        if helper not in self._workers:
+            classes, work = self._classes, self._svm_workspace(helper)
+            self._workers[helper] = lambda batch: svm.predict_batch(rows, classes, batch, work)
+        return self._workers[helper]
+
+    @cached_property
+    def _by_fold(self) -> knn.FoldOrder:
+        return knn.fold_order(self.rows)
+
+    def _batch(self, masks: np.ndarray, parameters: np.ndarray) -> Batch:
+        shape = len(masks), len(self.truth)
+        return Batch(
+            np.array(masks, bool, order="C"),
+            np.array(parameters, float, order="C"),
+            np.full(shape, -1, np.int32),
+            np.full(shape, np.inf, np.float32),
+            np.full(len(masks), PENDING, np.int8),
+            np.zeros(1, np.int64),
+            self.control.halt,
+        )
+
+    def predict(self, masks: np.ndarray, parameters: np.ndarray) -> Batch:
+        """Candidates that the clock cut off stay PENDING."""
+        batch = self._batch(masks, parameters)
+        threads = min(self.control.threads, len(masks), 1 + int(len(masks) * self.work / _WORK_FOR_A_THREAD))
+        workers = [self._worker(helper, parameters) for helper in range(threads)]
+        run_on(threads, lambda helper: workers[helper](batch))
+        self.control.raise_if_cancelled()
+        return batch
+
+    def measure(self, batch: Batch) -> np.ndarray:
+        return count(batch.predictions, self.truth, self.rows.n_classes).metric(self.metric, self.positive)
+
+    def summarise(
+        self, masks: np.ndarray, parameters: np.ndarray, summary: Callable[[Batch], np.ndarray]
+    ) -> Scores:
+        """One row of `summary` for each candidate, computed in pieces that the checkpoint remembers."""
+
+        def compute(piece: slice) -> np.ndarray:
+            batch = self.predict(masks[piece], parameters[piece])
+            return np.column_stack([batch.status, summary(batch)])
+
+        step = int(min(max(_WORK_PER_CHECKPOINT / self.work, 8), 512))
+        pieces = [
+            self.control.recall(
+                compute,
+                slice(start, start + step),
+                key=(
+                    self.name,
+                    summary.__name__,
+                    np.packbits(masks[start : start + step]),
+                    parameters[start : start + step],
+                ),
+            )
+            for start in range(0, len(masks), step)
+        ]
+        table = np.concatenate(pieces)
+        return Scores(table[:, 1:], table[:, 0])
+
+    def score(self, masks: np.ndarray, parameters: np.ndarray) -> Scores:
+        values, status = self.summarise(masks, parameters, self.measure)
+        return Scores(values[:, 0], status)
+
+    def trained_on(self, name: str, train: np.ndarray, test: np.ndarray) -> "Scorer":
+        """A scorer with one split. `train` and `test` are row numbers, and may overlap."""
+        both = np.concatenate([train, test])
+        rows = self.rows._replace(
+            matrix=np.ascontiguousarray(self.rows.matrix[:, both]),
+            **one_split(self.truth[train], len(test), self.rows.n_classes),
+        )
+        return replace(self, name=f"{self.name}/{name}", rows=rows, truth=self.truth[both])
+
+    def coefficients(self, mask: np.ndarray, parameters: np.ndarray) -> np.ndarray:
+        """An SVM's signed multipliers in its first fold, as (rows, opposing class)."""
+
+        def compute() -> np.ndarray:
+            work = self._svm_workspace(0)
+            svm.predict_batch(self.rows, self._classes, self._batch(mask[None], parameters[None]), work)
+            self.control.check()
+            return work.coefficients[0, : len(self.truth)]
+
+        return self.control.recall(compute, key=(self.name, "fit", np.packbits(mask), parameters))
+
+
+def one_split(train_labels: np.ndarray, n_test: int, n_classes: int) -> dict:
+    """The fields of `Rows` for training rows followed by rows whose labels the classifier never sees."""
+    return {
+        "labels": np.append(train_labels, np.full(n_test, n_classes)),
+        "folds": np.repeat([TRAIN_ONLY, 0], [len(train_labels), n_test]),
+        "n_folds": 1,
+        "ordered": True,
+    }

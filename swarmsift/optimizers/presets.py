@@ -1,0 +1,54 @@
+"""Each paper's protocol, as defaults for any optimizer."""
+
+from typing import Any
+
+_PAPERS = {"metric": "accuracy", "scaling": "minmax", "classifier": "svm", "cv": 5, "select_features": True}
+_NEAREST = {**_PAPERS, "classifier": "knn", "k": 1, "size_weight": 0.0}
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "imfo": {
+        **_PAPERS,
+        "encoding": "sign",
+        "size_weight": 0.01,
+        "population": 20,
+        "iterations": 100,
+        "validation": {"method": "holdout", "test_size": 0.3},
+    },
+    "nofafs": {
+        **_NEAREST,
+        "encoding": "probability",
+        "cv": "loo",
+        "population": 25,
+        "iterations": 100,
+        "validation": {"method": "nested", "folds": 10, "classifiers": ["linear_svm", "cart"]},
+    },
+    "qpaco": {
+        **_NEAREST,
+        "population": 50,
+        "iterations": 50,
+        "validation": {"method": "holdout", "test_size": 0.4},
+    },
+    "svb_bpso": {
+        **_PAPERS,
+        "fitness": "support_vector",
+        "population": 20,
+        "iterations": 100,
+        "validation": {"method": "holdout", "test_size": 0.5},
+    },
+    "issa": {
+        **_PAPERS,
+        "encoding": "sign",
+        "select_features": False,
+        "size_weight": 0.0,
+        "population": 30,
+        "iterations": 100,
+        "validation": {"method": "nested", "folds": 5},
+    },
+}
+
+
+def method_defaults(paper: str, **changes: Any) -> dict[str, Any]:
+    """A paper's search without its metric and split: run by name, a method is judged as any other is."""
+    return {
+        name: value for name, value in PRESETS[paper].items() if name not in ("metric", "validation")
+    } | changes

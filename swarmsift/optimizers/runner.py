@@ -1,0 +1,201 @@
+"""Runs one search of a plan on its training rows, and predicts held-out rows with what it found."""
+
+import contextlib
+import time
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from . import tuning
+from .constraints import Constraints
+from .control import Control, Stop
+from .fitness.rows import Rows
+from .fitness.scorer import Scorer, one_split
+from .ledger import Candidate, Ledger
+from .parameters import ANY_GAMMA, DEFAULT_RANGES, ParameterBox
+from .plan import SEARCH, Design, Plan
+from .preparation import prepare
+from .registry import find
+from .separation import f_scores
+from .subset_search import SubsetSearch
+
+
+@dataclass
+class Choice:
+    """A subset, as positions among the plan's features, and how to classify with it."""
+
+    features: np.ndarray
+    classifier: str
+    scaling: str
+    parameters: np.ndarray
+
+
+@dataclass
+class Outcome:
+    choice: Choice
+    winner: Candidate
+    front: list[Candidate]
+    searched: np.ndarray  # the features that the masks refer to
+    box: ParameterBox
+    ledger: Ledger
+    stop_reason: str
+    seconds: float
+
+
+class Runner:
+    def __init__(self, plan: Plan, design: Design, control: Control) -> None:
+        self.plan, self.spec, self.design, self.control = plan, plan.spec, design, control
+        self.search: SubsetSearch | None = None
+        self.searched = np.arange(len(plan.features))
+        self.clock_stopped = False
+        self._outcome: Outcome | None = None
+
+    def standing(self) -> tuple[float, int]:
+        """The share of the search that is done, and its evaluations."""
+        if self._outcome:
+            return 1.0, self._outcome.ledger.entries
+        search = self.search
+        return (search.fraction, search.ledger.entries) if search else (0.0, 0)
+
+    def leader(self) -> tuple[np.ndarray, float] | None:
+        search = self.search
+        winner = self._outcome.winner if self._outcome else search.ledger.winner if search else None
+        return (self.searched[winner.mask], winner.score) if winner else None
+
+    def _scorer(
+        self, name: str, choice: Choice, values: np.ndarray, n_train: int, truth: np.ndarray, layout: dict
+    ) -> Scorer:
+        matrix, offsets = prepare(values, self.plan.categorical[choice.features], n_train, choice.scaling)
+        variances = matrix[:, :n_train].var(axis=1).astype(float)
+        rows = Rows(matrix, offsets, variances, n_classes=len(self.plan.classes), **layout)
+        name = f"{self.design.number}/{name}/{choice.classifier}/{choice.scaling}/{hash(tuple(choice.features.tolist()))}"
+        balanced = self.spec.class_weight == "balanced"
+        return Scorer(
+            name, rows, truth, choice.classifier, balanced, self.spec.metric, self.plan.positive, self.control
+        )
+
+    def _cross_validator(
+        self, features: np.ndarray, classifier: str, scaling: str
+    ) -> tuple[Scorer, ParameterBox]:
+        design, labels = self.design, self.plan.population.labels[self.design.search]
+        layout = {
+            "labels": labels,
+            "folds": design.folds,
+            "n_folds": int(design.folds.max()) + 1,
+            "ordered": self.spec.order_by is not None,
+        }
+        choice = Choice(features, classifier, scaling, np.zeros(2))
+        scorer = self._scorer(
+            "search", choice, self.plan.values(features, design.search), len(labels), labels, layout
+        )
+        bounds = dict(DEFAULT_RANGES[classifier])
+        if classifier == self.spec.classifier:
+            bounds = {name: getattr(self.spec, name) for name in bounds}
+        elif classifier == "svm":
+            bounds["gamma"] = ANY_GAMMA
+        return scorer, ParameterBox.of(bounds, scorer.largest_k)
+
+    def _prefilter(self, scaling: str) -> np.ndarray:
+        most, limits = self.spec.prefilter, self.plan.constraints
+        if isinstance(most, str) or len(self.searched) <= most or not self.spec.select_features:
+            return self.searched
+        merit = f_scores(self._cross_validator(self.searched, self.spec.classifier, scaling)[0].rows)
+        needed = limits.cheapest() if limits.max_cost < np.inf else np.flatnonzero(limits.forced)
+        merit[needed] = np.inf
+        return np.sort(np.argsort(-merit, kind="stable")[: max(most, len(needed), limits.fewest)])
+
+    def run(self, seconds: float) -> Outcome:
+        started, method, scaling = time.perf_counter(), find(self.spec.optimizer), self.spec.scaling
+        self.searched = self._prefilter(scaling)
+        scorer, box = self._cross_validator(self.searched, self.spec.classifier, scaling)
+        own_rng, method_rng = self.plan.generator(SEARCH, self.design.number).spawn(2)
+        limits: Constraints = self.plan.constraints.among(self.searched)
+        search = self.search = SubsetSearch(
+            self.spec, scorer, box, limits, self.plan.population[self.design.search], own_rng
+        )
+        reason = "completed"
+        try:
+            with self.control.deadline(seconds - (time.perf_counter() - started)):
+                if search.dimension:
+                    method.run(search, method_rng, method.params.model_validate(self.spec.optimizer_params))
+                else:
+                    search.evaluate(np.empty((1, 0)))
+        except Stop as stop:
+            reason = stop.reason
+        self.clock_stopped |= reason == "time_limit"
+        winner, front = self._conclude(search, method.retunes, seconds - (time.perf_counter() - started))
+        choice = Choice(self.searched[winner.mask], self.spec.classifier, scaling, winner.parameters)
+        self._outcome = Outcome(
+            choice, winner, front, self.searched, box, search.ledger, reason, time.perf_counter() - started
+        )
+        self.search = None  # its matrix and cache can be large
+        search.ledger.close()
+        return self._outcome
+
+    def _conclude(
+        self, search: SubsetSearch, retunes: bool, seconds: float
+    ) -> tuple[Candidate, list[Candidate]]:
+        """The winner and the best of each size, all with scores from the job's own folds."""
+        scorer, box, ledger = search.scorer, search.box, search.ledger
+        if ledger.winner is None:  # the clock allowed nothing, and a mask must still come back
+            mask = search.widest_mask
+            parameters = tuning.coarse_grid(scorer, box, mask)[0]
+            score = float(scorer.score(mask[None], parameters[None]).values[0])
+            ledger.entries += 1
+            ledger.crown(Candidate(mask, parameters, score, 1 - score), ledger.entries)
+            retunes = False
+        winner = search.winner
+        others = _unmatched(list(ledger.by_size.values())) if self.design.number == 0 else []
+        if retunes:
+            parameters = self._tuned(scorer, box, winner.mask, seconds)
+            masks = np.array(
+                [candidate.mask for candidate in (winner, *others[: 0 if self.clock_stopped else None])]
+            )
+            each = tuning.absolute(scorer, box, masks, parameters * [1, tuning.spread(scorer, masks[:1])[0]])
+            scores = scorer.score(masks, each).values.tolist()
+            winner, *others = (
+                old._replace(parameters=new, score=score)
+                for old, new, score in zip((winner, *others), each, scores)
+            )
+        return winner, _unmatched([winner, *others])
+
+    def _tuned(self, scorer: Scorer, box: ParameterBox, mask: np.ndarray, seconds: float) -> np.ndarray:
+        if not len(box.searched):
+            return box.low
+        with contextlib.suppress(Stop), self.control.deadline(seconds):
+            return tuning.tune(scorer, box, mask)[0]
+        self.clock_stopped = True
+        return tuning.coarse_grid(scorer, box, mask)[0]
+
+    def retuned(self, choice: Choice, seconds: float, **changes: object) -> Choice:
+        """`choice` with other features or another classifier, and parameters to suit."""
+        changed = replace(choice, **changes)  # type: ignore[arg-type]
+        scorer, box = self._cross_validator(changed.features, changed.classifier, changed.scaling)
+        return replace(
+            changed, parameters=self._tuned(scorer, box, np.ones(len(changed.features), bool), seconds)
+        )
+
+    def predict(self, choice: Choice) -> np.ndarray:
+        """The classes of the design's held-out rows. They teach nothing: not even the scaler sees them."""
+        plan, fit = self.plan, self.design.fit
+        held = (
+            plan.test.values[choice.features] if plan.test else plan.values(choice.features, self.design.test)
+        )
+        layout = one_split(plan.population.labels[fit], held.shape[1], len(plan.classes))
+        values = np.hstack([plan.values(choice.features, fit), held])
+        scorer = self._scorer("test", choice, values, len(fit), layout["labels"], layout)
+
+        def compute() -> np.ndarray:
+            mask = np.ones((1, len(choice.features)), bool)
+            return scorer.predict(mask, choice.parameters[None]).predictions[0, len(fit) :]
+
+        return self.control.recall(compute, key=(scorer.name, choice.parameters))
+
+
+def _unmatched(candidates: list[Candidate]) -> list[Candidate]:
+    """Those whose score no smaller subset reaches."""
+    front: list[Candidate] = []
+    for candidate in sorted(candidates, key=lambda candidate: (candidate.mask.sum(), -candidate.score)):
+        if not front or candidate.score > front[-1].score:
+            front.append(candidate)
+    return front

@@ -1,0 +1,129 @@
+"""The search handle for subsets and classifier parameters: decoding, constraints and the fitness formula."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from . import tuning
+from .constraints import Constraints
+from .fitness.scorer import Scorer
+from .ledger import Candidate, Judge, Ledger, Verdicts
+from .parameters import ParameterBox
+from .search import Search
+from .settled import Settled
+from .splits import Population
+
+_BOUNDS = {"sign": (-5.0, 5.0), "probability": (0.0, 1.0)}
+
+
+class SubsetSearch(Search):
+    """A position holds the searched parameters, then one coordinate for each feature."""
+
+    def __init__(
+        self,
+        spec: Settled,
+        scorer: Scorer,
+        box: ParameterBox,
+        constraints: Constraints,
+        rows: Population,
+        rng: np.random.Generator,
+    ) -> None:
+        self.spec, self.scorer, self.box, self.constraints, self.rows, self._rng = (
+            spec,
+            scorer,
+            box,
+            constraints,
+            rows,
+            rng,
+        )
+        self.n_features, self._n_parameters = len(constraints.costs), len(box.searched)
+        self.ledger = Ledger(self.formula)
+        self.fixed_threshold: float | None = None  # replaces the draws of the probability encoding
+        dimension = self._n_parameters + self.n_features * spec.select_features
+        lower, upper = (np.full(dimension, bound) for bound in _BOUNDS[spec.encoding])
+        super().__init__(
+            self._score_positions, lower, upper, spec.population, spec.iterations, spec.max_evaluations
+        )
+
+    @property
+    def winner(self) -> Candidate:
+        assert self.ledger.winner is not None, "nothing has been evaluated"
+        return self.ledger.winner
+
+    def random_masks(self, rng: np.random.Generator, count: int | None = None) -> np.ndarray:
+        return rng.random((count or self.population, self.n_features)) < 0.5
+
+    def evaluate_masks(
+        self, masks: np.ndarray, parameters: np.ndarray | None = None, judge: Judge | None = None
+    ) -> np.ndarray:
+        """As `evaluate`, for a method that works on bits. Repairs the masks in place.
+
+        Without `parameters` or a `judge` of its own, it gets those tuned once on the widest allowed subset.
+        """
+        self.constraints.repair(masks, self._rng)
+        if parameters is None:
+            parameters = np.zeros((len(masks), 2)) if judge else self.usual_parameters(masks)
+        return self.spend(masks, lambda some: self._score(some, parameters[: len(some)], judge or self.judge))
+
+    def judge(self, masks: np.ndarray, parameters: np.ndarray) -> Verdicts:
+        return Verdicts(parameters, *self.scorer.score(masks, parameters))
+
+    @cached_property
+    def widest_mask(self) -> np.ndarray:
+        masks = np.ones((1, self.n_features), bool)
+        self.constraints.repair(masks, self._rng)
+        return masks[0]
+
+    @cached_property
+    def reference(self) -> tuple[np.ndarray, float]:
+        """The parameters tuned on the widest allowed subset, and their score. A method may set its own."""
+        return tuning.tune(self.scorer, self.box, self.widest_mask)
+
+    @cached_property
+    def _relative_parameters(self) -> np.ndarray:
+        if not self._n_parameters:
+            return self.box.low
+        return self.reference[0] * [1, tuning.spread(self.scorer, self.widest_mask[None])[0]]
+
+    def usual_parameters(self, masks: np.ndarray) -> np.ndarray:
+        if not self._n_parameters:
+            return np.repeat(self.box.low[None], len(masks), axis=0)
+        return tuning.absolute(self.scorer, self.box, masks, self._relative_parameters)
+
+    @property
+    def target_size(self) -> int:
+        return min(max(math.ceil(self.n_features / 2), self.constraints.fewest), self.constraints.most)
+
+    def formula(self, scores: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        """Lower is better, so where a paper maximises f this is 1 - f."""
+        size = np.einsum("mf,f->m", masks, self.constraints.costs)
+        if (weight := self.spec.size_weight) is not None:
+            return (1 - weight) * (1 - scores) + weight * size / self.constraints.total_cost
+        in_features = np.maximum(size * self.n_features / max(self.constraints.costs.sum(), 1e-300), 1)
+        match self.spec.fitness:
+            case "inverse_size":
+                return 1 - (0.5 * scores + 0.5 / in_features)
+            case "support_vector":
+                return 1 - (scores + 0.1 * self.reference[1] / in_features)
+            case "target_size":
+                return 1 - (scores - 0.5 * np.abs(masks.sum(axis=1) - self.target_size))
+        return 1 - scores
+
+    def _score_positions(self, positions: np.ndarray) -> np.ndarray:
+        low, high = _BOUNDS[self.spec.encoding]
+        parameters = self.box.decode((positions[:, : self._n_parameters] - low) / (high - low))
+        coordinates = positions[:, self._n_parameters :]
+        if not self.spec.select_features:
+            masks = np.ones((len(positions), self.n_features), bool)
+        elif self.spec.encoding == "sign":
+            masks = coordinates > 0
+        else:
+            masks = coordinates > (self.fixed_threshold or self._rng.random(coordinates.shape))
+        self.constraints.repair(masks, coordinates)
+        return self._score(masks, parameters, self.judge)
+
+    def _score(self, masks: np.ndarray, parameters: np.ndarray, judge: Judge) -> np.ndarray:
+        fitness = self.ledger.fitness(masks, parameters, judge)
+        self.scorer.control.check()
+        return fitness

@@ -1,0 +1,59 @@
+"""Tunes a classifier's parameters for one subset: a coarse grid, then the neighbours of its best point."""
+
+import itertools
+
+import numpy as np
+
+from .fitness.rows import SOUND
+from .fitness.scorer import Scorer
+from .parameters import ParameterBox
+
+# Likelier values come first, and so win ties. Gamma is in units of 1 / (summed variance of the subset).
+_GRIDS: dict[str, list[float]] = {
+    "C": [8, 1, 64, 1024],
+    "gamma": [1, 1 / 4, 1 / 16, 4, 1 / 64],
+    "k": [5, 3, 9, 15, 1, 7, 11, 25],
+}
+_LINEAR_GRID = [1, 1 / 8, 8, 1 / 64, 64]
+_FINE_STEPS = {"C": 3.0, "gamma": 2.0, "k": 1.0}
+
+
+def absolute(scorer: Scorer, box: ParameterBox, masks: np.ndarray, relative: np.ndarray) -> np.ndarray:
+    """Parameters for each mask. A relative gamma keeps its meaning as the subset changes."""
+    parameters = np.array(np.broadcast_to(relative, (len(masks), 2)), float)
+    parameters[:, 1] /= spread(scorer, masks)
+    return box.clip(parameters)
+
+
+def spread(scorer: Scorer, masks: np.ndarray) -> np.ndarray:
+    summed = np.einsum("mf,f->m", masks, scorer.feature_variances)
+    return np.where(summed > 0, summed, 1)
+
+
+def coarse_grid(scorer: Scorer, box: ParameterBox, mask: np.ndarray) -> np.ndarray:
+    axes = [_LINEAR_GRID if scorer.classifier == "linear_svm" else _GRIDS[name] for name in box.names]
+    points = np.array(list(itertools.product(*axes, *[[0.0]] * (2 - len(axes)))))
+    return distinct(absolute(scorer, box, np.tile(mask, (len(points), 1)), points))
+
+
+def around(box: ParameterBox, centre: np.ndarray) -> np.ndarray:
+    """The centre, then its neighbours."""
+    axes = [[1, 1 / _FINE_STEPS[name], _FINE_STEPS[name]] for name in box.names]
+    return distinct(box.clip(centre * np.array(list(itertools.product(*axes, *[[1.0]] * (2 - len(axes)))))))
+
+
+def distinct(points: np.ndarray) -> np.ndarray:
+    return np.array(list(dict.fromkeys(map(tuple, points.tolist()))))
+
+
+def best_on_grid(scorer: Scorer, mask: np.ndarray, grid: np.ndarray) -> tuple[np.ndarray, float]:
+    scores, status = scorer.score(np.tile(mask, (len(grid), 1)), grid)
+    scorer.control.check()
+    best = int(np.argmax(scores + (status == SOUND)))
+    return grid[best], float(scores[best])
+
+
+def tune(scorer: Scorer, box: ParameterBox, mask: np.ndarray) -> tuple[np.ndarray, float]:
+    """The best parameters and their score."""
+    rough, _ = best_on_grid(scorer, mask, coarse_grid(scorer, box, mask))
+    return best_on_grid(scorer, mask, around(box, rough))

@@ -1,0 +1,1 @@
+"""What users call: the HTTP API, file readers and the command line."""

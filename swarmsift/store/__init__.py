@@ -1,0 +1,1 @@
+"""Datasets, jobs and their leases in SQL."""

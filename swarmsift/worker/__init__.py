@@ -1,0 +1,1 @@
+"""Claims jobs, runs them and saves their results, embedded or under Celery."""
