@@ -68,9 +68,7 @@ class Assessment:
         counts, fold_values = Counts.of_confusion(confusion), self._values(Counts.of_confusion(per_fold))
         values = {name: float(value) for name, value in self._values(counts).items()}
         shown = np.flatnonzero(counts.actual + counts.predicted)
-        per_class = zip(
-            self.classes, counts.precisions(), counts.recalls(), counts.f_measures(), counts.actual
-        )
+        per_class = zip(self.classes, counts.precisions(), counts.recalls(), counts.f_measures(), counts.actual)
         return Metrics(
             **values,
             method=self.method,
@@ -108,6 +106,5 @@ class Assessment:
 def _intervals(values: dict[str, float], drawn: dict[str, np.ndarray]) -> dict[str, Interval]:
     ranked, tail = np.sort([drawn[name] for name in values], axis=1), _DRAWS // 40
     return {
-        name: (min(row[tail], value), max(row[-1 - tail], value))
-        for (name, value), row in zip(values.items(), ranked)
+        name: (min(row[tail], value), max(row[-1 - tail], value)) for (name, value), row in zip(values.items(), ranked)
     }

@@ -58,9 +58,7 @@ class Constraints(NamedTuple):
 
 
 @kernel
-def _fill(
-    limits: Constraints, wanted: np.ndarray, order: np.ndarray, by_cost: np.ndarray, out: np.ndarray
-) -> None:
+def _fill(limits: Constraints, wanted: np.ndarray, order: np.ndarray, by_cost: np.ndarray, out: np.ndarray) -> None:
     """Take features in order, passing over one that leaves too little to reach the fewest allowed."""
     for row in range(len(out)):
         mask, size, cost = out[row], 0, 0.0

@@ -38,9 +38,7 @@ class Control:
     inputs. Resuming runs the job again from its seed and finds those outcomes in `saved`.
     """
 
-    def __init__(
-        self, threads: int | None = None, saved: dict[bytes, np.ndarray] | None = None, spent_s: float = 0
-    ):
+    def __init__(self, threads: int | None = None, saved: dict[bytes, np.ndarray] | None = None, spent_s: float = 0):
         self.threads = threads or available_cores()
         self.saved, self.spent_s = saved, spent_s
         self.unsaved: deque[tuple[bytes, np.ndarray]] = deque()
@@ -51,6 +49,10 @@ class Control:
     def cancel(self) -> None:
         self._cancelled = True
         self.halt[0] = 1
+
+    def release(self) -> None:
+        """Let go of the job, whose table would otherwise wait for the cycle collector."""
+        self.progress = Progress
 
     def raise_if_cancelled(self) -> None:
         if self._cancelled:

@@ -32,14 +32,10 @@ def target_fault(table: Table, name: str) -> InvalidInput | None:
     if len(distinct) < 2:
         return InvalidInput("single_class", f"{subject} has fewer than two classes. Name another target.")
     decimals = name not in table.levels and bool((distinct % 1).any())
-    if len(distinct) > max(len(cells) / 2, 3) or len(distinct) > (
-        _MOST_DECIMAL_CLASSES if decimals else MAX_CLASSES
-    ):
+    if len(distinct) > max(len(cells) / 2, 3) or len(distinct) > (_MOST_DECIMAL_CLASSES if decimals else MAX_CLASSES):
         counted = f"{len(distinct)} distinct values in {len(cells)} rows"
         if name in table.levels:
-            detail = (
-                f"{subject} has {counted}: too many to be classes (at most {MAX_CLASSES}, and half the rows)."
-            )
+            detail = f"{subject} has {counted}: too many to be classes (at most {MAX_CLASSES}, and half the rows)."
             return InvalidInput("too_many_classes", detail + " Name another target.")
         detail = f"{subject} looks continuous: {counted}. Bin it into classes, or name another target."
         return InvalidInput("continuous_target", detail)
@@ -52,15 +48,11 @@ def looks_like_classes(table: Table, name: str) -> bool:
     if table.columns[at].kind not in ("numeric", "categorical") or target_fault(table, name):
         return False
     distinct = np.unique(table.values[at][~np.isnan(table.values[at])])
-    return name in table.levels or len(distinct) <= (
-        5 if (distinct % 1).any() else _MOST_LIKELY_NUMERIC_CLASSES
-    )
+    return name in table.levels or len(distinct) <= (5 if (distinct % 1).any() else _MOST_LIKELY_NUMERIC_CLASSES)
 
 
 def likely_targets(table: Table) -> list[str]:
     """The plausible columns near either end of the table, those with the fewest classes first."""
     names = list(table.positions)
-    likely = [
-        name for name in dict.fromkeys(names[:-101:-1] + names[:100]) if looks_like_classes(table, name)
-    ]
+    likely = [name for name in dict.fromkeys(names[:-101:-1] + names[:100]) if looks_like_classes(table, name)]
     return sorted(likely, key=lambda name: len(table.coded(name)[1]))

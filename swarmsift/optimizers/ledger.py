@@ -30,15 +30,9 @@ Judge = Callable[[np.ndarray, np.ndarray], Verdicts]  # (masks, parameters)
 
 
 def _keys(masks: np.ndarray, parameters: np.ndarray) -> list[bytes]:
-    packed = np.concatenate(
-        [np.packbits(masks, axis=1), np.ascontiguousarray(parameters).view(np.uint8)], axis=1
-    )
+    packed = np.concatenate([np.packbits(masks, axis=1), np.ascontiguousarray(parameters).view(np.uint8)], axis=1)
     keys = np.ascontiguousarray(packed).view(f"V{packed.shape[1]}").ravel().tolist()
-    return (
-        keys
-        if packed.shape[1] <= _LONGEST_KEY
-        else [hashlib.blake2b(key, digest_size=16).digest() for key in keys]
-    )
+    return keys if packed.shape[1] <= _LONGEST_KEY else [hashlib.blake2b(key, digest_size=16).digest() for key in keys]
 
 
 class Ledger:
@@ -82,9 +76,7 @@ class Ledger:
             # A score that scikit-learn might not repeat wins only when there is no other.
             rank = (status != SOUND, value, size)
             wins = rank < self._winning_rank
-            leads_its_size = status == SOUND and (
-                size not in self.by_size or score > self.by_size[size].score
-            )
+            leads_its_size = status == SOUND and (size not in self.by_size or score > self.by_size[size].score)
             if wins or leads_its_size:
                 candidate = Candidate(masks[at].copy(), verdicts.parameters[at].copy(), score, value)
                 if leads_its_size:
@@ -98,9 +90,7 @@ class Ledger:
         self.history = [step for step in self.history if step.fitness >= candidate.fitness]
         size = int(candidate.mask.sum())
         self.history.append(
-            Improvement(
-                evaluations=evaluations, fitness=candidate.fitness, score=candidate.score, n_features=size
-            )
+            Improvement(evaluations=evaluations, fitness=candidate.fitness, score=candidate.score, n_features=size)
         )
 
     def close(self) -> None:

@@ -52,6 +52,4 @@ class ParameterBox:
         return parameters
 
     def named(self, parameters: np.ndarray) -> dict[str, Any]:
-        return {
-            name: int(value) if name == "k" else float(value) for name, value in zip(self.names, parameters)
-        }
+        return {name: int(value) if name == "k" else float(value) for name, value in zip(self.names, parameters)}

@@ -78,9 +78,7 @@ class Plan:
         if not sizes[1] or not fewest_trained:
             raise _too_few_rows(self.spec)
         if self.spec.k is not None and np.min(self.spec.k) > fewest_trained:
-            raise InvalidInput(
-                "too_few_rows", f"k is above the {fewest_trained} rows that some folds train on."
-            )
+            raise InvalidInput("too_few_rows", f"k is above the {fewest_trained} rows that some folds train on.")
         return Design(
             number,
             search,
@@ -98,12 +96,8 @@ class Plan:
             folds = split(self.population, scheme, self.generator(_OUTER))
             scored = ~np.isin(self.population.labels, self.population.unsplittable_classes())
             for fold in np.unique(folds[scored & (folds >= 0)]):
-                trains = (folds != UNUSED) & (
-                    folds != fold if self.population.order is None else folds < fold
-                )
-                designs.append(
-                    self._design(fold + 1, everything[trains], everything[scored & (folds == fold)])
-                )
+                trains = (folds != UNUSED) & (folds != fold if self.population.order is None else folds < fold)
+                designs.append(self._design(fold + 1, everything[trains], everything[scored & (folds == fold)]))
             if len(designs) == 1:
                 raise _too_few_rows(self.spec)
         return designs
@@ -127,9 +121,7 @@ def _target(table: Table, spec: Spec) -> str:
             if likely
             else "No column looks like classes; continuous targets need binning."
         )
-        raise InvalidInput(
-            "target_required", f"It is not clear which column holds the classes: set target. {hint}"
-        )
+        raise InvalidInput("target_required", f"It is not clear which column holds the classes: set target. {hint}")
     table.position(name, "target")
     if fault := target_fault(table, name):
         raise fault
@@ -159,17 +151,13 @@ def _exclusions(table: Table, spec: Settled) -> dict[str, str]:
 def _constraints(table: Table, spec: Settled, names: list[str], excluded: dict[str, str]) -> Constraints:
     if not names:
         reasons = listing(f"{name} ({reason})" for name, reason in excluded.items())
-        raise InvalidInput(
-            "no_features", f"No column is left to select from. Ruled out: {reasons or 'none'}."
-        )
+        raise InvalidInput("no_features", f"No column is left to select from. Ruled out: {reasons or 'none'}.")
     for name in spec.feature_costs:
         table.position(name, "feature_costs")
     for name in spec.always_include:
         table.position(name, "always_include")
         if name in excluded or name == spec.target:
-            detail = (
-                f"always_include: {quoted(name)} cannot be selected ({excluded.get(name, 'the target')})."
-            )
+            detail = f"always_include: {quoted(name)} cannot be selected ({excluded.get(name, 'the target')})."
             raise InvalidInput("unsatisfiable_constraints", detail)
     costs, forced = np.array([spec.feature_costs.get(name, 1.0) for name in names]), set(spec.always_include)
     constraints = Constraints(
@@ -183,9 +171,7 @@ def _constraints(table: Table, spec: Settled, names: list[str], excluded: dict[s
     )
     constraints.check()
     if not spec.select_features and constraints.broken(np.ones((1, len(names)), bool))[0]:
-        detail = (
-            "select_features is false, which keeps every column, but max_features or max_cost forbids that."
-        )
+        detail = "select_features is false, which keeps every column, but max_features or max_cost forbids that."
         raise InvalidInput("unsatisfiable_constraints", detail)
     return constraints
 
@@ -194,8 +180,8 @@ def _check_width(spec: Settled, n_features: int) -> None:
     width = n_features if isinstance(spec.prefilter, str) else min(n_features, spec.prefilter)
     most = min(find(spec.optimizer).most_columns, _MOST_SWARM_CELLS // spec.population)
     if spec.select_features and width > most:
-        detail = f"prefilter: {spec.optimizer} with a population of {spec.population} has memory for {most} columns, not {width}."
-        raise InvalidInput("too_many_columns", detail + " Lower prefilter or population.")
+        detail = f"prefilter: {spec.optimizer} with a population of {spec.population} has room for {most} columns,"
+        raise InvalidInput("too_many_columns", f"{detail} not {width}. Lower prefilter or population.")
 
 
 def _joined(groups: np.ndarray, others: np.ndarray) -> np.ndarray:
@@ -208,9 +194,7 @@ def _joined(groups: np.ndarray, others: np.ndarray) -> np.ndarray:
     return connected_components(links, directed=False)[1][groups].astype(np.int64)
 
 
-def _population(
-    table: Table, spec: Settled, rows: np.ndarray, labels: np.ndarray, groups: np.ndarray
-) -> Population:
+def _population(table: Table, spec: Settled, rows: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> Population:
     order = None
     if spec.group_by is not None:
         cells = table.values[table.positions[spec.group_by], rows]
@@ -219,15 +203,11 @@ def _population(
         order = table.values[table.positions[spec.order_by], rows]
         if spec.order_by in table.levels:
             reason = table.columns[table.positions[spec.order_by]].reason or "it holds text"
-            detail = (
-                f"order_by: {quoted(spec.order_by)} must hold numbers or dates such as 2024-03-31 ({reason})."
-            )
+            detail = f"order_by: {quoted(spec.order_by)} must hold numbers or dates such as 2024-03-31 ({reason})."
             raise InvalidInput("unordered_column", detail)
         if np.isnan(order).any():
             row = rows[np.isnan(order).argmax()] + 1
-            raise InvalidInput(
-                "unordered_column", f"order_by: {quoted(spec.order_by)} has no value in row {row}."
-            )
+            raise InvalidInput("unordered_column", f"order_by: {quoted(spec.order_by)} has no value in row {row}.")
     population = Population(labels, groups, order)
     if labels.max() + 1 - len(population.unsplittable_classes()) < 2:
         raise _too_few_rows(spec)
@@ -242,7 +222,7 @@ def _attach_test_table(plan: Plan, test_table: Table | None) -> None:
     known = {label_key(name): at for at, name in enumerate(plan.classes)}
     plan.unseen_classes = tuple(name for name in names if label_key(name) not in known)
     if len(plan.unseen_classes) == len(names) or len(plan.unseen_classes) > 256:
-        detail = f"The test table's labels ({listing(names)}) do not match the training table's ({listing(plan.classes)})."
+        detail = f"The test table has the labels {listing(names)}, but training has {listing(plan.classes)}."
         raise InvalidInput("unknown_label", detail)
     known |= {label_key(name): len(plan.classes) + at for at, name in enumerate(plan.unseen_classes)}
     labels = np.array([known[label_key(name)] for name in names])[codes[codes >= 0]]
@@ -253,9 +233,7 @@ def make_plan(table: Table, spec: Spec, test_table: Table | None = None) -> Plan
     target = _target(table, spec)
     labels, classes = class_labels(table, target)
     if len(classes) < 2:
-        raise InvalidInput(
-            "single_class", f"The target {quoted(target)} has only the class {listing(classes)}."
-        )
+        raise InvalidInput("single_class", f"The target {quoted(target)} has only the class {listing(classes)}.")
     rows = np.flatnonzero(labels >= 0)
     settled = settle(spec, target, classes, np.bincount(labels[rows]))
     excluded = _exclusions(table, settled)

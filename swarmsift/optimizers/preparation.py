@@ -48,9 +48,7 @@ def _scale(numbers: np.ndarray, n_train: int, scaling: str) -> None:
     np.clip(numbers, -_LARGEST, _LARGEST, out=numbers)
 
 
-def prepare(
-    values: np.ndarray, categorical: np.ndarray, n_train: int, scaling: str
-) -> tuple[np.ndarray, np.ndarray]:
+def prepare(values: np.ndarray, categorical: np.ndarray, n_train: int, scaling: str) -> tuple[np.ndarray, np.ndarray]:
     """`values` is (features, rows), of which only the first `n_train` rows teach anything.
 
     Returns the float32 matrix and the offsets of each feature's columns in it.

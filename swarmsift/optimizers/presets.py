@@ -49,6 +49,4 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 def method_defaults(paper: str, **changes: Any) -> dict[str, Any]:
     """A paper's search without its metric and split: run by name, a method is judged as any other is."""
-    return {
-        name: value for name, value in PRESETS[paper].items() if name not in ("metric", "validation")
-    } | changes
+    return {name: value for name, value in PRESETS[paper].items() if name not in ("metric", "validation")} | changes

@@ -28,9 +28,7 @@ class Optimizer:
     params: type[Strict] = NoParams
     selects: bool = True
     masks_only: bool = False  # it has nothing to search when select_features is false
-    retunes: bool = (
-        False  # it scores by something other than the job's folds, so its winner is tuned afterwards
-    )
+    retunes: bool = False  # it scores by something other than the job's folds, so its winner is tuned afterwards
     classifiers: tuple[str, ...] = ("svm", "linear_svm", "knn", "cart")
     least_population: int = 1
     auto_columns: int = 10_000  # what `prefilter: auto` keeps
@@ -62,7 +60,5 @@ def optimizers() -> dict[str, Optimizer]:
 def find(name: str) -> Optimizer:
     if name not in optimizers():
         known = listing(optimizers(), most=100)
-        raise InvalidInput(
-            "unknown_optimizer", f"optimizer: there is no {quoted(name)}. Choose from {known}."
-        )
+        raise InvalidInput("unknown_optimizer", f"optimizer: there is no {quoted(name)}. Choose from {known}.")
     return optimizers()[name]

@@ -31,9 +31,7 @@ def copy_groups(values: np.ndarray, columns: np.ndarray, rows: np.ndarray, label
     """
     prints = np.zeros(values.shape[1], np.uint64)
     _fingerprint(values.view(np.uint64), columns, prints)
-    _, first, pattern, sizes = np.unique(
-        prints[rows], return_index=True, return_inverse=True, return_counts=True
-    )
+    _, first, pattern, sizes = np.unique(prints[rows], return_index=True, return_inverse=True, return_counts=True)
     common = (sizes > _COMMON_CASE_ROWS) & (3 * sizes > np.bincount(labels)[labels[first]])
     unsure = np.flatnonzero((sizes > 1) & ~common)
     copied, expected = np.zeros(len(sizes), bool), np.full(len(unsure), float(len(rows)))

@@ -1,6 +1,7 @@
 """Runs one search of a plan on its training rows, and predicts held-out rows with what it found."""
 
 import contextlib
+import hashlib
 import time
 from dataclasses import dataclass, replace
 
@@ -68,15 +69,14 @@ class Runner:
         matrix, offsets = prepare(values, self.plan.categorical[choice.features], n_train, choice.scaling)
         variances = matrix[:, :n_train].var(axis=1).astype(float)
         rows = Rows(matrix, offsets, variances, n_classes=len(self.plan.classes), **layout)
-        name = f"{self.design.number}/{name}/{choice.classifier}/{choice.scaling}/{hash(tuple(choice.features.tolist()))}"
+        digest = hashlib.blake2b(choice.features.tobytes(), digest_size=8).hexdigest()
+        name = f"{self.design.number}/{name}/{choice.classifier}/{choice.scaling}/{digest}"
         balanced = self.spec.class_weight == "balanced"
         return Scorer(
             name, rows, truth, choice.classifier, balanced, self.spec.metric, self.plan.positive, self.control
         )
 
-    def _cross_validator(
-        self, features: np.ndarray, classifier: str, scaling: str
-    ) -> tuple[Scorer, ParameterBox]:
+    def _cross_validator(self, features: np.ndarray, classifier: str, scaling: str) -> tuple[Scorer, ParameterBox]:
         design, labels = self.design, self.plan.population.labels[self.design.search]
         layout = {
             "labels": labels,
@@ -85,9 +85,7 @@ class Runner:
             "ordered": self.spec.order_by is not None,
         }
         choice = Choice(features, classifier, scaling, np.zeros(2))
-        scorer = self._scorer(
-            "search", choice, self.plan.values(features, design.search), len(labels), labels, layout
-        )
+        scorer = self._scorer("search", choice, self.plan.values(features, design.search), len(labels), labels, layout)
         bounds = dict(DEFAULT_RANGES[classifier])
         if classifier == self.spec.classifier:
             bounds = {name: getattr(self.spec, name) for name in bounds}
@@ -132,9 +130,7 @@ class Runner:
         search.ledger.close()
         return self._outcome
 
-    def _conclude(
-        self, search: SubsetSearch, retunes: bool, seconds: float
-    ) -> tuple[Candidate, list[Candidate]]:
+    def _conclude(self, search: SubsetSearch, retunes: bool, seconds: float) -> tuple[Candidate, list[Candidate]]:
         """The winner and the best of each size, all with scores from the job's own folds."""
         scorer, box, ledger = search.scorer, search.box, search.ledger
         if ledger.winner is None:  # the clock allowed nothing, and a mask must still come back
@@ -148,14 +144,11 @@ class Runner:
         others = _unmatched(list(ledger.by_size.values())) if self.design.number == 0 else []
         if retunes:
             parameters = self._tuned(scorer, box, winner.mask, seconds)
-            masks = np.array(
-                [candidate.mask for candidate in (winner, *others[: 0 if self.clock_stopped else None])]
-            )
+            masks = np.array([candidate.mask for candidate in (winner, *others[: 0 if self.clock_stopped else None])])
             each = tuning.absolute(scorer, box, masks, parameters * [1, tuning.spread(scorer, masks[:1])[0]])
             scores = scorer.score(masks, each).values.tolist()
             winner, *others = (
-                old._replace(parameters=new, score=score)
-                for old, new, score in zip((winner, *others), each, scores)
+                old._replace(parameters=new, score=score) for old, new, score in zip((winner, *others), each, scores)
             )
         return winner, _unmatched([winner, *others])
 
@@ -171,16 +164,12 @@ class Runner:
         """`choice` with other features or another classifier, and parameters to suit."""
         changed = replace(choice, **changes)  # type: ignore[arg-type]
         scorer, box = self._cross_validator(changed.features, changed.classifier, changed.scaling)
-        return replace(
-            changed, parameters=self._tuned(scorer, box, np.ones(len(changed.features), bool), seconds)
-        )
+        return replace(changed, parameters=self._tuned(scorer, box, np.ones(len(changed.features), bool), seconds))
 
     def predict(self, choice: Choice) -> np.ndarray:
         """The classes of the design's held-out rows. They teach nothing: not even the scaler sees them."""
         plan, fit = self.plan, self.design.fit
-        held = (
-            plan.test.values[choice.features] if plan.test else plan.values(choice.features, self.design.test)
-        )
+        held = plan.test.values[choice.features] if plan.test else plan.values(choice.features, self.design.test)
         layout = one_split(plan.population.labels[fit], held.shape[1], len(plan.classes))
         values = np.hstack([plan.values(choice.features, fit), held])
         scorer = self._scorer("test", choice, values, len(fit), layout["labels"], layout)

@@ -40,9 +40,7 @@ class Search:
         t, before = 0, self.evaluations
         while t != self._iterations:
             pace = max((self.evaluations - before) / t, 1) if t else self.population
-            last = self._iterations or t + max(
-                math.ceil((self.planned_evaluations - self.evaluations) / pace), 1
-            )
+            last = self._iterations or t + max(math.ceil((self.planned_evaluations - self.evaluations) / pace), 1)
             t += 1
             yield t, last
             self.fraction = max(self.fraction, t / last)

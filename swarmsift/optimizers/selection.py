@@ -20,9 +20,7 @@ _SEARCH_SHARE = 0.8  # of an outer fold's time; tuning the baseline and the judg
 _SUBSET, _BASELINE = "subset", "all features"
 
 
-def select(
-    table: Table, spec: Spec, test_table: Table | None = None, control: Control | None = None
-) -> Result:
+def select(table: Table, spec: Spec, test_table: Table | None = None, control: Control | None = None) -> Result:
     """Raises InvalidInput for a spec that the table cannot meet, and Cancelled after `control.cancel()`."""
     return run_plan(make_plan(table, spec, test_table), control or Control())
 
@@ -67,9 +65,7 @@ class _Job:
         others |= {name: {"classifier": name} for name in self.spec.validation.classifiers}
         choices = {_SUBSET: outcome.choice}
         for done, (name, changes) in enumerate(others.items()):
-            choices[name] = runner.retuned(
-                outcome.choice, (end - self.elapsed) / (len(others) - done), **changes
-            )
+            choices[name] = runner.retuned(outcome.choice, (end - self.elapsed) / (len(others) - done), **changes)
         before = self.elapsed
         for name, choice in choices.items():
             self.predictions[name].append(Predicted(runner.predict(choice), len(choice.features)))
@@ -99,9 +95,7 @@ class _Job:
                 )
                 for candidate in final.front
             ],
-            stability=cautions.stability(plan, [outcome.choice.features for outcome in outer])
-            if outer
-            else None,
+            stability=cautions.stability(plan, [outcome.choice.features for outcome in outer]) if outer else None,
             warnings=[],
             seconds=self.elapsed,
             **assessed,
@@ -134,8 +128,7 @@ class _Job:
             "metrics": metrics,
             "baseline": assessment.baseline(everything, baseline_drawn, metrics, drawn),
             "judges": {
-                name: assessment.metrics(folds, *assessment.draws(folds))
-                for name, folds in predictions.items()
+                name: assessment.metrics(folds, *assessment.draws(folds)) for name, folds in predictions.items()
             },
         }, bool(beats_chance)
 

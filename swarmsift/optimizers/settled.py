@@ -123,9 +123,7 @@ def _settle_method(chosen: dict[str, Any], asked: dict[str, Any], method: Optimi
         chosen["select_features"] = False
     if method.masks_only:
         if asked.get("select_features") is False:
-            raise _mismatch(
-                f"select_features: {method.name} searches subsets only. To tune alone, use all_features."
-            )
+            raise _mismatch(f"select_features: {method.name} searches subsets only. To tune alone, use all_features.")
         chosen["select_features"] = True
     if chosen["population"] < method.least_population:
         raise _mismatch(f"population: {method.name} needs at least {method.least_population}.")
@@ -181,7 +179,8 @@ def _settle_validation(asked: dict[str, Any], n_rows: int) -> Validation:
 def settle(spec: Spec, target: str, classes: list[str], sizes: np.ndarray) -> Settled:
     asked = spec.model_dump(exclude_none=True, include=set(Spec.model_fields))
     method = find(asked.get("optimizer", "auto"))
-    chosen = _layered(asked, method) | {"target": target, "optimizer": method.name}
+    chosen = _layered(asked, method)
+    chosen.update(target=target, optimizer=method.name)
     _settle_classifier(chosen, asked, method)
     _settle_method(chosen, asked, method)
     _settle_metric(chosen, classes, sizes)

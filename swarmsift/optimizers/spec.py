@@ -48,9 +48,7 @@ class Strict(BaseModel):
         try:
             return cls.model_validate(fields)
         except ValidationError as error:
-            raise invalid_fields(
-                [{**fault, "loc": inside + fault["loc"]} for fault in error.errors()]
-            ) from None
+            raise invalid_fields([{**fault, "loc": inside + fault["loc"]} for fault in error.errors()]) from None
 
 
 def invalid_fields(faults: list[Any]) -> InvalidInput:
@@ -59,11 +57,7 @@ def invalid_fields(faults: list[Any]) -> InvalidInput:
     for fault in faults[:20]:
         steps = [str(step) for step in fault["loc"]]
         path = [step for step in steps if "[" not in step and not step.startswith("constrained-")]
-        message = (
-            "unknown field"
-            if fault["type"] == "extra_forbidden"
-            else fault["msg"].removeprefix("Value error, ")
-        )
+        message = "unknown field" if fault["type"] == "extra_forbidden" else fault["msg"].removeprefix("Value error, ")
         messages.setdefault(".".join(path)[:200], []).append(message)
     lines = [f"{path}: " * bool(path) + ", or ".join(dict.fromkeys(said)) for path, said in messages.items()]
     return InvalidInput("invalid_field", "; ".join(lines) + ".")

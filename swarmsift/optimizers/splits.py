@@ -24,9 +24,7 @@ class Population:
     order: np.ndarray | None
 
     def __getitem__(self, rows: np.ndarray) -> "Population":
-        return Population(
-            self.labels[rows], self.groups[rows], None if self.order is None else self.order[rows]
-        )
+        return Population(self.labels[rows], self.groups[rows], None if self.order is None else self.order[rows])
 
     def unsplittable_classes(self) -> np.ndarray:
         """Those whose rows all lie in one group."""
@@ -73,9 +71,7 @@ def _stratified(population: Population, shares: np.ndarray, rng: np.random.Gener
     held = np.zeros((len(shares) + 1, len(class_sizes) + 1))
     held[-1, :-1] = class_sizes
     folds = np.empty(len(labels), np.int64)
-    _deal(
-        labels, np.argsort(np.argsort(turn)[group], kind="stable"), sizes[turn].cumsum(), shares, held, folds
-    )
+    _deal(labels, np.argsort(np.argsort(turn)[group], kind="stable"), sizes[turn].cumsum(), shares, held, folds)
     return folds
 
 

@@ -42,9 +42,7 @@ class SubsetSearch(Search):
         self.fixed_threshold: float | None = None  # replaces the draws of the probability encoding
         dimension = self._n_parameters + self.n_features * spec.select_features
         lower, upper = (np.full(dimension, bound) for bound in _BOUNDS[spec.encoding])
-        super().__init__(
-            self._score_positions, lower, upper, spec.population, spec.iterations, spec.max_evaluations
-        )
+        super().__init__(self._score_positions, lower, upper, spec.population, spec.iterations, spec.max_evaluations)
 
     @property
     def winner(self) -> Candidate:

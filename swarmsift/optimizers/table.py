@@ -78,7 +78,7 @@ class Table:
         spellings = self.spellings if target == self.target else {}
         return Table(
             [self.columns[at] for at in positions],
-            self.values[np.ix_(positions, rows)],
+            self.values[np.ix_(np.array(positions), rows)],
             levels,
             target,
             spellings,

@@ -21,9 +21,7 @@ class Params(mfo.Params):
     step: Literal["fitness", "uniform"] = Field(
         "fitness", description="Draw alpha between the moths' fitness values, as printed, or in (0, 1)."
     )
-    drift: Literal["moth", "iteration"] = Field(
-        "moth", description="What the sigmoid of the drift theta is taken of."
-    )
+    drift: Literal["moth", "iteration"] = Field("moth", description="What the sigmoid of the drift theta is taken of.")
     greedy: bool = Field(True, description="Keep a feedback move only when it is better.")
 
 
@@ -53,7 +51,8 @@ def feedback(
 
 @optimizer(
     title="Improved moth-flame optimisation (IMFO-SVM)",
-    citation="Li and Qu 2023, Simultaneous Optimization of SVM Parameters and Feature Selection Based on Improved Moth-Flame Algorithm",
+    citation="Li and Qu 2023, Simultaneous Optimization of SVM Parameters and Feature Selection "
+    "Based on Improved Moth-Flame Algorithm",
     defaults=method_defaults("imfo"),
     params=Params,
     least_population=2,

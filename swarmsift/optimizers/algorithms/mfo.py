@@ -38,10 +38,7 @@ class Flames:
         burning = max(int(count - t * (count - 1) / last + 0.5), 1)
         flames = self.positions[np.minimum(np.arange(count), burning - 1)]
         turn = rng.uniform(-1 - t / last, 1, moths.shape)
-        return (
-            np.abs(flames - inertia * moths) * np.exp(shape * turn) * np.cos(2 * np.pi * turn)
-            + inertia * flames
-        )
+        return np.abs(flames - inertia * moths) * np.exp(shape * turn) * np.cos(2 * np.pi * turn) + inertia * flames
 
 
 @optimizer(

@@ -91,9 +91,7 @@ def similarity(squared: Lanes, gamma: float, shift: float) -> Lanes:
     if gamma == LINEAR:
         return squared * -0.5
     power = maximum(squared * -gamma, _SMALLEST_EXPONENT)
-    twos = (
-        multiply_add(power, 1.44269504, 12582912.0) - 12582912.0
-    )  # adding 1.5 * 2^23 rounds to a whole number
+    twos = multiply_add(power, 1.44269504, 12582912.0) - 12582912.0  # adding 1.5 * 2^23 rounds to a whole number
     rest = multiply_add(twos, -0.69314718056, power)
     series = multiply_add(rest, 1 / 5040, 1 / 720)
     series = multiply_add(multiply_add(series, rest, 1 / 120), rest, 1 / 24)

@@ -82,9 +82,7 @@ def _meet_earlier_folds(work: Workspace, block: int, size: int, dims: int, k: in
         stop, own_reach = min(first + min(4 + (first >> 3 << 2), _STRETCH), end), load(reach, block)
         for row in range(first, stop, 4):
             at = (row - first) * WIDTH
-            to_a, to_b, to_c, to_d = to_four_rows(
-                packed, block, packed, (row, row + 1, row + 2, row + 3), dims
-            )
+            to_a, to_b, to_c, to_d = to_four_rows(packed, block, packed, (row, row + 1, row + 2, row + 3), dims)
             store(work.stretch, at, to_a)
             store(work.stretch, at + WIDTH, to_b)
             store(work.stretch, at + 2 * WIDTH, to_c)
@@ -147,7 +145,5 @@ def predict_batch(rows: Rows, batch: Batch, work: Workspace) -> None:
         for position in range(size):
             row = work.order[position]
             if rows.folds[row] >= 0:
-                batch.predictions[candidate, row], batch.margins[candidate, row] = _count_votes(
-                    rows, work, k, position
-                )
+                batch.predictions[candidate, row], batch.margins[candidate, row] = _count_votes(rows, work, k, position)
         batch.status[candidate] = SOUND

@@ -70,9 +70,7 @@ _define_operator(operator.truediv, "fdiv")
 
 def _call(builder: Any, name: str, returns: Any, *operands: Any, fastmath: tuple[str, ...] = ()) -> Any:
     kind = ir.FunctionType(returns, [operand.type for operand in operands])
-    return builder.call(
-        cgutils.get_or_insert_function(builder.module, kind, name), operands, fastmath=fastmath
-    )
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands, fastmath=fastmath)
 
 
 def _choice(comparison: str) -> Callable[..., Any]:
@@ -137,8 +135,6 @@ def fetch_add(typing: Any, array: Any, offset: Any, amount: Any) -> Any:
     """Atomic on an int64 array. Threads take tickets with it, and read flags that others set."""
 
     def generate(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
-        return builder.atomic_rmw(
-            "add", _address(context, builder, signature, operands), operands[2], "monotonic"
-        )
+        return builder.atomic_rmw("add", _address(context, builder, signature, operands), operands[2], "monotonic")
 
     return types.int64(array, offset, types.int64), generate

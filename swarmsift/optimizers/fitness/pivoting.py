@@ -194,12 +194,7 @@ def pivot(cache: RowCache, dual: Dual, basis: Basis, first: int, halt: np.ndarra
         for place in range(1, places):
             basis.moved[place - 1] = basis.rows[place]
             drift = max(drift, abs(basis.gradient[basis.rows[place]] - level))
-        if (
-            not entrants
-            or drift > TOLERANCE * 0.4
-            or places + entrants > len(basis.rows) - 1
-            or fetch_add(halt, 0, 0)
-        ):
+        if not entrants or drift > TOLERANCE * 0.4 or places + entrants > len(basis.rows) - 1 or fetch_add(halt, 0, 0):
             break
         moved = places - 1
         for row in basis.entrants[:entrants]:

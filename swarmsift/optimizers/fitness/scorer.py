@@ -101,9 +101,7 @@ class Scorer:
     def measure(self, batch: Batch) -> np.ndarray:
         return count(batch.predictions, self.truth, self.rows.n_classes).metric(self.metric, self.positive)
 
-    def summarise(
-        self, masks: np.ndarray, parameters: np.ndarray, summary: Callable[[Batch], np.ndarray]
-    ) -> Scores:
+    def summarise(self, masks: np.ndarray, parameters: np.ndarray, summary: Callable[[Batch], np.ndarray]) -> Scores:
         """One row of `summary` for each candidate, computed in pieces that the checkpoint remembers."""
 
         def compute(piece: slice) -> np.ndarray:

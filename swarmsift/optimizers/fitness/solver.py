@@ -41,9 +41,7 @@ def _free_rows(dual: Dual, size: int) -> tuple[int, int]:
 
 
 @inner
-def solve(
-    cache: RowCache, dual: Dual, basis: Basis, positives: int, hard: bool, halt: np.ndarray
-) -> tuple[bool, bool]:
+def solve(cache: RowCache, dual: Dual, basis: Basis, positives: int, hard: bool, halt: np.ndarray) -> tuple[bool, bool]:
     """Returns whether it converged, and whether it had to pivot: then the next fold is `hard` too."""
     size, steps, spent, pivoted = cache.size, 0, 0.0, False
     while steps < max(_MIN_STEP_CAP, 100 * size) and not fetch_add(halt, 0, 0):

@@ -200,9 +200,7 @@ def _vote(
         winner = 0
         for a in range(k):
             for b in range(a + 1, k):
-                wins = (
-                    intercepts[a, b] + sums[(a * k + b) * WIDTH + lane] + sums[(b * k + a) * WIDTH + lane] > 0
-                )
+                wins = intercepts[a, b] + sums[(a * k + b) * WIDTH + lane] + sums[(b * k + a) * WIDTH + lane] > 0
                 work.votes[a] += wins
                 work.votes[b] += not wins
             if work.votes[a] > work.votes[winner]:

@@ -1,0 +1,26 @@
+"""Compiles every kernel, or loads it from Numba's cache, by running small jobs that use them all."""
+
+import numpy as np
+
+from .control import Control
+from .selection import select
+from .spec import Spec
+from .table import Column, Table
+
+_JOBS: list[dict] = [{"optimizer": "auto"}, {"optimizer": "random", "classifier": "knn", "max_features": 1}]
+
+
+def warm_up() -> None:
+    values = np.random.default_rng(0).random((4, 24))
+    values[-1] = np.arange(24) % 2
+    table = Table([Column(name, "numeric") for name in "abcy"], values, target="y")
+    for job in _JOBS:
+        select(
+            table,
+            Spec.parse({"population": 4, "iterations": 1, "validation": {"test_size": 0.3}, **job}),
+            control=Control(1),
+        )
+
+
+if __name__ == "__main__":
+    warm_up()

@@ -1,0 +1,159 @@
+"""Connections, transactions, the database's clock and migrations, on SQLite or PostgreSQL."""
+
+import secrets
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.ext.compiler import compiles
+
+from .errors import NotFound, Unavailable
+from .logs import log
+from .settings import Settings
+
+REVISION = "0001"
+_MIGRATION_LOCK = 0x5357_4654
+_CONNECT_PATIENCE_S = 60
+# What a lost, busy or full database raises.
+OUTAGES = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError)
+
+
+class now(sa.FunctionElement):
+    """Seconds since 1970 by the database's clock, the only one that all machines share."""
+
+    type = sa.Double()
+    inherit_cache = True
+
+
+@compiles(now, "sqlite")
+def _sqlite_now(*_: Any, **__: Any) -> str:
+    return "((julianday('now') - 2440587.5) * 86400.0)"
+
+
+@compiles(now, "postgresql")
+def _postgresql_now(*_: Any, **__: Any) -> str:
+    return "date_part('epoch', clock_timestamp())"
+
+
+def new_id(prefix: str, order: int = 0) -> str:
+    """Ids sort by age, so one is also a paging cursor that outlives its row."""
+    return f"{prefix}_{time.time_ns() // 1000 + order:014x}{secrets.token_hex(7)}"
+
+
+def _prepare_sqlite(connection: Any, _: Any) -> None:
+    for pragma in (
+        "journal_mode=WAL",
+        "synchronous=FULL",
+        "foreign_keys=ON",
+        "secure_delete=ON",
+        "journal_size_limit=8388608",
+    ):
+        connection.execute(f"PRAGMA {pragma}")
+
+
+def _url(settings: Settings) -> sa.URL:
+    if settings.database_url is None:
+        settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path = settings.data_dir / "swarmsift.db"
+        if not path.exists():
+            path.touch(mode=0o600)
+        return sa.URL.create("sqlite", database=str(path))
+    url = sa.make_url(settings.database_url.get_secret_value())
+    return url.set(drivername="postgresql+psycopg") if url.drivername in ("postgres", "postgresql") else url
+
+
+class Database:
+    """The driver stays in autocommit: a read is one round trip, and a write says where it begins."""
+
+    def __init__(self, settings: Settings) -> None:
+        url = _url(settings)
+        self.is_sqlite = url.get_backend_name() == "sqlite"
+        self.engine = sa.create_engine(
+            url,
+            isolation_level="AUTOCOMMIT",
+            connect_args={"timeout": 20} if self.is_sqlite else {"connect_timeout": 3, "tcp_user_timeout": 5000},
+            pool_pre_ping=not self.is_sqlite,
+            pool_size=8,
+            max_overflow=16,
+            hide_parameters=True,
+        )
+        if self.is_sqlite:
+            sa.event.listen(self.engine, "connect", _prepare_sqlite)
+
+    def rows(self, query: sa.Executable, parameters: dict[str, Any] | None = None) -> Sequence[sa.Row]:
+        with self.engine.connect() as connection:
+            return connection.execute(query, parameters).all()
+
+    def value(self, query: sa.Executable) -> Any:
+        found = self.rows(query)
+        return found[0][0] if found else None
+
+    @contextmanager
+    def transaction(self) -> Iterator[sa.Connection]:
+        with self.engine.begin() as connection:  # the driver's commit and rollback end what BEGIN starts
+            # SQLite cannot wait for the write lock once it has read, so it takes the lock first.
+            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN")
+            yield connection
+
+    def change(self, statement: sa.Executable) -> int:
+        with self.engine.connect() as connection:
+            return connection.execute(statement).rowcount
+
+    def migrate(self) -> None:
+        """Safe when several processes start together, and waits for a database that is still starting."""
+        give_up = time.monotonic() + _CONNECT_PATIENCE_S
+        while True:
+            try:
+                return self._migrate()
+            except OUTAGES as error:
+                if time.monotonic() > give_up:
+                    raise Unavailable(
+                        "database_unavailable", f"The database cannot be reached: {cause(error)}"
+                    ) from None
+                log.warning("waiting for the database", cause=cause(error))
+                time.sleep(0.5)
+
+    def _migrate(self) -> None:
+        if sa.inspect(self.engine).has_table("alembic_version"):
+            found = self.value(sa.text("SELECT version_num FROM alembic_version"))
+            if found == REVISION:
+                return
+            if found is not None and found > REVISION:
+                raise Unavailable("newer_database", "A newer swarmsift wrote this database. Upgrade this one.")
+        from alembic import command, config
+
+        with self.transaction() as connection:
+            if not self.is_sqlite:
+                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+            alembic = config.Config(attributes={"connection": connection})
+            alembic.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
+            command.upgrade(alembic, "head")
+
+
+def cause(error: Exception) -> str:
+    return str(getattr(error, "orig", error)).partition("\n")[0]
+
+
+def owned(table: sa.Table, owner: str, identifier: str) -> sa.ColumnElement[bool]:
+    """Another owner's row is as absent as one that never was."""
+    if not identifier.isprintable():  # PostgreSQL refuses a NUL
+        return sa.false()
+    return (table.c.id == identifier) & (table.c.owner == owner)
+
+
+def one(rows: Sequence[sa.Row], kind: str, identifier: str) -> sa.Row:
+    if not rows:
+        raise NotFound(kind, identifier)
+    return rows[0]
+
+
+def page(
+    database: Database, table: sa.Table, owner: str, limit: int, after: str | None, *filters: Any
+) -> tuple[Sequence[sa.Row], str | None]:
+    """Newest first. Also returns the cursor of the next page."""
+    query = sa.select(table).where(table.c.owner == owner, *filters, sa.true() if after is None else table.c.id < after)
+    rows = database.rows(query.order_by(table.c.id.desc()).limit(limit + 1))
+    return rows[:limit], rows[limit - 1].id if len(rows) > limit else None

@@ -1,0 +1,46 @@
+"""A spec as it is submitted and stored: the search, and what only the service reads."""
+
+import json
+from typing import Any
+
+from pydantic import ConfigDict, field_validator
+
+from ..optimizers.spec import Spec
+
+_MOST_METADATA_BYTES = 16_384
+
+
+class JobOptions(Spec):
+    """A job's spec without its dataset."""
+
+    metadata: dict[str, Any] | None = None
+    """Yours; returned as it is."""
+
+    @field_validator("metadata")
+    @classmethod
+    def _small_and_plain(cls, metadata: dict[str, Any] | None) -> dict[str, Any] | None:
+        if len(json.dumps(metadata, allow_nan=False, ensure_ascii=False).encode()) > _MOST_METADATA_BYTES:
+            raise ValueError(f"at most {_MOST_METADATA_BYTES} bytes")
+        return metadata
+
+
+class JobSpec(JobOptions):
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [
+                {"dataset_id": "ds_0657c3a1f2b4c09d1e7a55b3c2f0"},
+                {
+                    "dataset_id": "ds_0657c3a1f2b4c09d1e7a55b3c2f0",
+                    "optimizer": "imfo",
+                    "max_features": 10,
+                    "seed": 7,
+                },
+            ]
+        }
+    )
+
+    dataset_id: str
+
+    @property
+    def test_dataset_id(self) -> str | None:
+        return self.validation.dataset_id if self.validation else None

@@ -1,0 +1,81 @@
+"""The tables. A change here needs a migration. JSON is kept as text, so it is served as it was stored."""
+
+from enum import StrEnum
+
+from sqlalchemy import Column, Double, ForeignKey, Index, Integer, LargeBinary, MetaData, Table, Text
+
+
+class Status(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+    @property
+    def is_final(self) -> bool:
+        return self not in UNFINISHED
+
+
+UNFINISHED = (Status.QUEUED, Status.RUNNING)
+
+metadata = MetaData()
+
+datasets = Table(
+    "datasets",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("owner", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("description", Text, nullable=False),
+    Index("datasets_by_owner", "owner", "id"),
+)
+
+# A table's bytes, in pieces that fit any database. The holder is a dataset or a job.
+parts = Table(
+    "parts",
+    metadata,
+    Column("holder_id", Text, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("data", LargeBinary, nullable=False),
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("owner", Text, nullable=False),
+    Column("dataset_id", Text, nullable=False),
+    Column("test_dataset_id", Text),
+    Column("status", Text, nullable=False),
+    Column("attempts", Integer, nullable=False),
+    Column("lease", Text),
+    Column("lease_until", Double),
+    Column("node", Text),
+    Column("created_at", Double, nullable=False),
+    Column("started_at", Double),
+    Column("finished_at", Double),
+    Column("error", Text),
+    Column("progress", Text, nullable=False),
+    Column("spec", Text, nullable=False),
+    Index("jobs_by_owner", "owner", "id"),
+    Index("jobs_by_owner_and_status", "owner", "status", "id"),
+    Index("jobs_by_dataset", "dataset_id", "id"),
+    Index("jobs_in_turn", "status", "id"),
+)
+
+results = Table(
+    "results",
+    metadata,
+    Column("job_id", Text, ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
+    Column("result", Text, nullable=False),
+)
+
+# The processes that can run a job. A node is one `serve` or `worker` command.
+slots = Table(
+    "slots",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("node", Text, nullable=False),
+    Column("seen_at", Double, nullable=False),
+)

@@ -1,0 +1,61 @@
+"""`swarmsift worker`: job slots as a Celery pool."""
+
+import os
+import signal
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+import billiard
+from celery import shared_task, signals
+
+from ..store.database import Database
+from ..store.settings import Settings
+from .broker import TASK, Doorbell, celery_app
+from .housekeeping import Housekeeping
+from .node import leave, name_node
+
+if TYPE_CHECKING:
+    from .slot import Slot
+
+
+@cache
+def _slot() -> "Slot":
+    from .slot import Slot
+
+    return Slot()
+
+
+@signals.worker_process_init.connect
+def _start_slot(**_: Any) -> None:
+    _slot()
+
+
+@signals.setup_logging.connect
+def _keep_our_logging(**_: Any) -> None:
+    """Celery leaves logging alone when anything listens here."""
+
+
+@shared_task(name=TASK)
+def run_jobs() -> None:
+    _slot().drain()
+
+
+def work(settings: Settings, redis_url: str, concurrency: int) -> None:
+    database, node = Database(settings), name_node()
+    database.migrate()
+
+    @signals.worker_shutting_down.connect(weak=False)
+    def stop_now(**_: Any) -> None:
+        """Celery would wait for jobs that may run for hours. They resume elsewhere instead."""
+        for child in billiard.active_children():
+            os.kill(child.pid, signal.SIGKILL)
+            child.join()
+        leave(database, node)
+        os._exit(0)
+
+    Housekeeping(database, settings, Doorbell(redis_url))
+    app = celery_app(redis_url)
+    app.conf.imports = [__name__]
+    app.Worker(
+        concurrency=concurrency, quiet=True, without_gossip=True, without_mingle=True, without_heartbeat=True
+    ).start()

@@ -1,0 +1,73 @@
+"""Job slots as child processes of `swarmsift serve`. A byte on a slot's standard input wakes it."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+import threading
+
+from ..store.database import Database
+from ..store.logs import log
+from .node import leave, name_node
+from .repeating import Repeating
+
+_POLL_S = 1  # finds jobs that another process queued
+
+
+def _spawn() -> subprocess.Popen:
+    # -P keeps the working folder, which may hold anything, off the module path.
+    process = subprocess.Popen([sys.executable, "-P", "-m", __name__], stdin=subprocess.PIPE, bufsize=0)
+    assert process.stdin
+    os.set_blocking(process.stdin.fileno(), False)
+    return process
+
+
+class LocalSlots:
+    def __init__(self, database: Database, count: int) -> None:
+        self._database, self._node = database, name_node()
+        self._processes = [_spawn() for _ in range(count)]
+        self._supervisor = Repeating("supervisor", self._replace_dead, 1)
+
+    def _replace_dead(self) -> None:
+        for at, process in enumerate(self._processes):
+            if process.poll() is not None:
+                log.warning("slot died", pid=process.pid, exit_code=process.returncode)
+                self._processes[at] = _spawn()
+
+    def wake(self) -> None:
+        for process in self._processes:
+            with contextlib.suppress(OSError):  # dead, or already told
+                assert process.stdin
+                process.stdin.write(b"!")
+
+    def close(self) -> None:
+        self._supervisor.stop()
+        self._supervisor.join()
+        for process in self._processes:
+            process.kill()
+            process.wait()
+        leave(self._database, self._node)
+
+
+def _serve_slot() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    woken = threading.Event()
+
+    def listen() -> None:
+        while os.read(sys.stdin.fileno(), 4096):
+            woken.set()
+        os._exit(0)  # the parent is gone
+
+    threading.Thread(target=listen, daemon=True).start()
+    from .slot import Slot
+
+    slot = Slot()
+    while True:
+        slot.drain()
+        woken.wait(_POLL_S)
+        woken.clear()
+
+
+if __name__ == "__main__":
+    _serve_slot()

@@ -1,0 +1,37 @@
+"""Chores that every node runs and any may do first: they are safe to repeat."""
+
+import time
+from typing import TYPE_CHECKING
+
+from ..store import leases, slots
+from ..store.database import Database
+from ..store.logs import log
+from ..store.settings import Settings
+from .repeating import Repeating
+
+if TYPE_CHECKING:
+    from .broker import Doorbell
+
+_GRACE_S = 3  # after an outage, live workers get this long to renew their leases
+
+
+class Housekeeping:
+    def __init__(self, database: Database, settings: Settings, doorbell: "Doorbell | None") -> None:
+        self.database, self.settings, self.doorbell = database, settings, doorbell
+        self._reachable_since = self._last_reached = 0.0
+        self._chores = [Repeating("reaper", self._reap, 1)]
+
+    def stop(self) -> None:
+        for chore in self._chores:
+            chore.stop()
+
+    def _reap(self) -> None:
+        queued, moment = leases.any_queued(self.database), time.monotonic()
+        if moment - self._last_reached > _GRACE_S:
+            self._reachable_since = moment
+        self._last_reached = moment
+        if moment - self._reachable_since >= _GRACE_S:
+            for job in leases.reap(self.database):
+                log.warning("lease expired", job_id=job.id, status=job.status)
+        if queued and self.doorbell and self.doorbell.unanswered() == 0:
+            self.doorbell.ring(len(slots.live_nodes(self.database)))
