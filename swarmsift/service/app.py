@@ -1,0 +1,62 @@
+"""Assembles the HTTP API."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import cache
+from typing import Any
+
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+
+from .. import __version__
+from ..store.settings import Settings
+from .gate import Gate
+from .problems import Problem, documented, handle_errors
+from .routes import about, datasets, jobs
+
+_DESCRIPTION = """Upload a table; get the columns to keep, a tuned classifier, and scores from rows that no search saw.
+
+    curl -F file=@table.csv 'localhost:8000/v1/select?wait=60'
+"""
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    watching = asyncio.create_task(app.state.service.watcher.run())
+    yield
+    watching.cancel()
+
+
+def create_app(settings: Settings) -> FastAPI:
+    """Set `app.state.service` before serving it."""
+    app = FastAPIOffline(
+        title="swarmsift",
+        version=__version__,
+        description=_DESCRIPTION,
+        lifespan=_lifespan,
+        redoc_url=None,
+        swagger_ui_parameters={"validatorUrl": None},
+        generate_unique_id_function=lambda route: route.name,
+        responses=documented(400, 401, 403, 404, 413, 422, 503, 507),
+        separate_input_output_schemas=False,
+    )
+    for module in (jobs, datasets, about):
+        app.include_router(module.router)
+    handle_errors(app)
+    app.add_middleware(Gate, settings=settings)
+    generated = app.openapi
+
+    @cache
+    def openapi() -> dict[str, Any]:
+        document = generated()
+        document["components"]["schemas"]["Problem"] = Problem.model_json_schema()
+        return document
+
+    app.openapi = openapi  # type: ignore[method-assign]
+    return app
+
+
+if __name__ == "__main__":
+    print(json.dumps(create_app(Settings()).openapi(), indent=1))

@@ -1,0 +1,50 @@
+"""What the routes work with, and the parameters that they share."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated
+
+from fastapi import Depends, Query, Request
+
+from ..store.database import Database
+from ..store.settings import Settings
+from ..worker.embedded import LocalSlots
+from .watcher import Watcher
+
+if TYPE_CHECKING:
+    from ..worker.broker import Doorbell
+
+
+@dataclass
+class Service:
+    settings: Settings
+    database: Database
+    watcher: Watcher
+    slots: LocalSlots
+    doorbell: "Doorbell | None"
+
+    def wake_workers(self, jobs: int = 1) -> None:
+        self.slots.wake()
+        if self.doorbell:
+            self.doorbell.ring(jobs)
+
+
+@dataclass
+class Caller:
+    service: Service
+    database: Database
+    owner: str
+
+
+async def _caller(request: Request) -> Caller:
+    service = request.app.state.service
+    return Caller(service, service.database, request.scope["owner"])
+
+
+Calling = Annotated[Caller, Depends(_caller)]
+Wait = Annotated[
+    float,
+    Query(ge=0, le=600, description="Hold the answer for up to this many seconds, until the work is final."),
+]
+Limit = Annotated[int, Query(ge=1, le=1000, description="Items on a page, newest first.")]
+ID_PATTERN = r"^[A-Za-z0-9_-]{1,64}$"
+After = Annotated[str | None, Query(pattern=ID_PATTERN, description="The `next` of the page before.")]

@@ -1,0 +1,62 @@
+"""What the service offers, and whether it is well."""
+
+from typing import Any
+
+from fastapi import APIRouter
+
+from ...optimizers.registry import optimizers
+from ...optimizers.result import Documented
+from ...store import slots
+from ...store.errors import Unavailable
+from ..context import Calling
+from ..views import Page
+
+router = APIRouter(tags=["service"])
+
+
+class OptimizerView(Documented):
+    name: str
+    title: str
+    citation: str
+    params: dict[str, Any]
+    """A JSON Schema for `optimizer_params`, with defaults."""
+    defaults: dict[str, Any]
+    """The spec fields that it sets unless the request or a preset does."""
+
+
+class Health(Documented):
+    status: str = "ok"
+
+
+@router.get("/v1/optimizers")
+def list_optimizers() -> Page[OptimizerView]:
+    items = [
+        OptimizerView(
+            name=name,
+            title=method.title,
+            citation=method.citation,
+            params=method.params.model_json_schema(),
+            defaults=method.defaults,
+        )
+        for name, method in optimizers().items()
+    ]
+    return Page(items=items, next=None)
+
+
+@router.get("/healthz")
+async def alive() -> Health:
+    """The process answers."""
+    return Health()
+
+
+@router.get("/readyz")
+def ready(caller: Calling) -> Health:
+    """A job would run now: the database answers, Redis too if it is used, and a slot has its kernels loaded."""
+    service = caller.service
+    if not slots.live_nodes(caller.database):
+        raise Unavailable(
+            "no_workers", "No job slot is ready. On a first start they take a while to compile their kernels."
+        )
+    if service.doorbell and service.doorbell.unanswered() is None:
+        raise Unavailable("redis_unavailable", "Redis cannot be reached. Jobs are accepted, and run when it is back.")
+    return Health()

@@ -1,0 +1,116 @@
+"""/v1/select and /v1/jobs"""
+
+import asyncio
+import json
+from typing import Annotated, Any
+
+import sqlalchemy as sa
+from fastapi import APIRouter, Query, Response
+from fastapi.concurrency import run_in_threadpool
+
+from ...optimizers.result import Result
+from ...store import jobs, schema
+from ...store.database import page
+from ...store.errors import Conflict
+from ...store.job_spec import JobSpec
+from ...store.schema import Status
+from .. import submissions
+from ..context import ID_PATTERN, After, Caller, Calling, Limit, Wait
+from ..problems import documented
+from ..uploads import Uploading, upload_schema
+from ..views import Job, Page, job_json, json_response, page_response
+
+router = APIRouter(prefix="/v1", tags=["jobs"])
+_CREATES: dict[str, Any] = {
+    "status_code": 202,
+    "response_model": Job,
+    "responses": {200: {"model": Job, "description": "Final within `wait`"}, **documented(429)},
+}
+_SPEC_FIELD = {
+    "type": "string",
+    "description": "A job's spec as JSON text, without `dataset_id`.",
+    "examples": ['{"max_features": 10, "seed": 7}'],
+}
+
+
+async def waited_job(caller: Caller, job_id: str, wait: float) -> sa.Row:
+    def read() -> Any:  # on the loop's own threads, which uploads do not occupy
+        return asyncio.to_thread(jobs.get, caller.database, owner=caller.owner, job_id=job_id)
+
+    row = await read()
+    if wait and not Status(row.status).is_final:
+        await caller.service.watcher.until_final(job_id, wait)
+        row = await read()
+    return row
+
+
+async def _created(caller: Caller, job_id: str, wait: float) -> Response:
+    row = await waited_job(caller, job_id, wait)
+    return json_response(
+        job_json(row),
+        200 if wait and Status(row.status).is_final else 202,
+        {"Location": f"/v1/jobs/{job_id}"},
+    )
+
+
+def succeeded(row: sa.Row) -> sa.Row:
+    if row.status == Status.SUCCEEDED:
+        return row
+    why = json.loads(row.error)["detail"] if row.error else "Its progress holds the best subset so far."
+    raise Conflict(f"job_{row.status}", f"The job has no result: its status is {row.status}. {why}")
+
+
+@router.post("/select", **_CREATES, openapi_extra=upload_schema(spec=_SPEC_FIELD))
+async def select_features(caller: Calling, upload: Uploading, wait: Wait = 0) -> Response:
+    """Upload a table and start a job on it, in one call."""
+    return await _created(caller, await run_in_threadpool(submissions.create_dataset_and_job, caller, upload), wait)
+
+
+@router.post("/jobs", **_CREATES)
+async def create_job(caller: Calling, spec: JobSpec, wait: Wait = 0) -> Response:
+    """Start a job on a stored dataset."""
+    return await _created(caller, await run_in_threadpool(submissions.create_job, caller, spec), wait)
+
+
+@router.get("/jobs", response_model=Page[Job])
+def list_jobs(
+    caller: Calling,
+    status: Status | None = None,
+    dataset_id: Annotated[str | None, Query(pattern=ID_PATTERN)] = None,
+    limit: Limit = 50,
+    after: After = None,
+) -> Response:
+    filters = [
+        schema.jobs.c[name] == value for name, value in (("status", status), ("dataset_id", dataset_id)) if value
+    ]
+    rows, cursor = page(caller.database, schema.jobs, caller.owner, limit, after, *filters)
+    return page_response(map(job_json, rows), cursor)
+
+
+@router.get("/jobs/{job_id}", response_model=Job)
+async def get_job(caller: Calling, job_id: str, wait: Wait = 0) -> Response:
+    return json_response(job_json(await waited_job(caller, job_id, wait)))
+
+
+@router.delete("/jobs/{job_id}", status_code=204, responses=documented(409))
+def delete_job(caller: Calling, job_id: str) -> None:
+    """Stop the job if it is running, and remove it with its result and model."""
+    jobs.delete(caller.database, owner=caller.owner, job_id=job_id)
+
+
+@router.post("/jobs/{job_id}/cancel", response_model=Job)
+def cancel_job(caller: Calling, job_id: str) -> Response:
+    """The job keeps its best subset so far. One that is already final stays as it is."""
+    return json_response(job_json(jobs.cancel(caller.database, owner=caller.owner, job_id=job_id)))
+
+
+@router.get(
+    "/jobs/{job_id}/result",
+    response_model=Result,
+    responses={202: {"model": Job, "description": "Not ready yet"}, **documented(409)},
+)
+async def get_result(caller: Calling, job_id: str, wait: Wait = 0) -> Response:
+    row = await waited_job(caller, job_id, wait)
+    if not Status(row.status).is_final:
+        return json_response(job_json(row), 202, {"Retry-After": "1"})
+    return json_response(succeeded(row).result)
