@@ -1,0 +1,50 @@
+"""What the benchmarks share: their data folder, a running service, and Markdown output."""
+
+import argparse
+import contextlib
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from tests.support.servers import Deployment, Postgres
+
+
+def parser(description: str | None) -> argparse.ArgumentParser:
+    arguments = argparse.ArgumentParser(description=description)
+    arguments.add_argument("data", type=Path, help="a folder of NAME.csv or NAME.csv.gz tables whose label is `class`")
+    return arguments
+
+
+def load(data: Path, name: str) -> pd.DataFrame:
+    return pd.read_csv(next(data.glob(f"{name}.csv*")), dtype={"class": str})
+
+
+@contextlib.contextmanager
+def deployment(celery: bool = False, **options: Any) -> Iterator[Deployment]:
+    with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
+        postgres = Postgres(Path(folder)) if celery else None
+        if postgres:
+            stack.callback(postgres.remove)
+        yield stack.enter_context(Deployment(folder, postgres, **options))
+
+
+def timed(work: Callable[..., Any], *arguments: Any, **keywords: Any) -> tuple[float, Any]:
+    started = time.perf_counter()
+    outcome = work(*arguments, **keywords)
+    return time.perf_counter() - started, outcome
+
+
+def row(*cells: object) -> None:
+    print(
+        "| " + " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in cells) + " |", flush=True
+    )
+
+
+def heading(*titles: str) -> None:
+    print()
+    row(*titles)
+    row(*["---"] * len(titles))

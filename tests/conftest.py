@@ -1,0 +1,47 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from tests.support.servers import Deployment, Postgres, find_program
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+MODES = ["embedded", "celery"]
+
+
+@pytest.fixture(scope="session")
+def program():
+    """Finds a program. Without it a test is skipped, but in CI it fails."""
+
+    def find(name):
+        return find_program(name) or (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"needs {name}")
+
+    return find
+
+
+@pytest.fixture(scope="session")
+def postgres(program, tmp_path_factory):
+    program("initdb"), program("redis-server")
+    server = Postgres(tmp_path_factory.mktemp("postgres"))
+    yield server
+    server.remove()
+
+
+@pytest.fixture(scope="session", params=[pytest.param(mode, marks=pytest.mark.xdist_group(mode)) for mode in MODES])
+def backend(request):
+    """None for embedded mode on SQLite, or the PostgreSQL server of a Celery deployment."""
+    return request.getfixturevalue("postgres") if request.param == "celery" else None
+
+
+@pytest.fixture(scope="session")
+def service(backend, tmp_path_factory):
+    with Deployment(tmp_path_factory.mktemp("service"), backend) as deployment:
+        yield deployment
+
+
+@pytest.fixture(scope="session")
+def embedded(tmp_path_factory):
+    """For what does not depend on where jobs run."""
+    with Deployment(tmp_path_factory.mktemp("embedded"), slots=1) as deployment:
+        yield deployment

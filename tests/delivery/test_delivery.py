@@ -1,0 +1,98 @@
+"""The ways in which the project reaches its users."""
+
+import json
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import httpx
+import yaml
+
+from swarmsift.service.app import create_app
+from swarmsift.store.settings import Settings
+from tests.support.servers import SWARMSIFT, Process, Redis, clean_environment, free_port, until
+from tests.support.tables import planted
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_openapi_json_is_current():
+    assert json.loads((ROOT / "openapi.json").read_text()) == create_app(Settings()).openapi(), "run: make openapi"
+
+
+def test_the_wheel_holds_every_file_of_the_package(tmp_path):
+    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
+    shipped = set(zipfile.ZipFile(next(tmp_path.glob("*.whl"))).namelist())
+    sources = {
+        str(path.relative_to(ROOT)) for path in (ROOT / "swarmsift").rglob("*.*") if "__pycache__" not in path.parts
+    }
+    assert sources <= shipped
+
+
+def test_the_demo_prints_a_result_and_keeps_serving(tmp_path):
+    port = free_port()
+    demo = Process(
+        [sys.executable, ROOT / "examples/demo.py", port], tmp_path / "log", env=clean_environment(data_dir=tmp_path)
+    )
+    try:
+        until(lambda: "Still serving" in demo.log.read_text(), 120)
+        assert "G-mean 0.9" in demo.log.read_text()
+        assert httpx.get(f"http://127.0.0.1:{port}/readyz").is_success
+    finally:
+        demo.kill()
+
+
+def test_the_compose_file_is_valid_and_publishes_only_the_api_on_loopback(program):
+    plugin = (
+        shutil.which("docker") and subprocess.run(["docker", "compose", "version"], capture_output=True).returncode == 0
+    )
+    subprocess.run(
+        [*(["docker", "compose"] if plugin else [program("docker-compose")]), "config", "-q"], cwd=ROOT, check=True
+    )
+    services = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
+    assert {name: service["ports"] for name, service in services.items() if "ports" in service} == {
+        "api": ["127.0.0.1:8000:8000"]
+    }
+    assert all("healthcheck" in service for service in services.values())
+
+
+def test_the_compose_commands_run_a_job(postgres, tmp_path):
+    """Its own commands, health checks and environment, as local processes: only the addresses change."""
+    redis, port, processes = Redis(tmp_path), str(free_port()), []
+    text = (ROOT / "docker-compose.yml").read_text()
+    for in_compose, here in {
+        "postgresql://swarmsift:${POSTGRES_PASSWORD:-swarmsift}@postgres:5432/swarmsift": postgres.new_database(),
+        "redis://redis:6379/0": redis.url,
+        "0.0.0.0": "127.0.0.1",
+        "8000": port,
+    }.items():
+        assert in_compose in text
+        text = text.replace(in_compose, here)
+    services, programs = (
+        yaml.safe_load(text.replace("${SWARMSIFT_API_KEYS:-}", ""))["services"],
+        {"swarmsift": SWARMSIFT, "python": sys.executable},
+    )
+    try:
+        for name in ("api", "worker"):
+            environment = clean_environment(data_dir=tmp_path / name) | services[name]["environment"]
+            command, check = (
+                [programs[words[0]], *words[1:]]
+                for words in (services[name]["command"], services[name]["healthcheck"]["test"][1:])
+            )
+
+            def healthy(check=check, environment=environment):
+                return subprocess.run(check, env=environment, capture_output=True).returncode == 0
+
+            assert not healthy()
+            processes.append(Process(command, tmp_path / f"{name}.log", env=environment))
+            until(healthy, 120, every=1)
+        files = {"file": planted().to_csv(index=False)}
+        assert (
+            httpx.post(f"http://127.0.0.1:{port}/v1/select?wait=60", files=files, timeout=70).json()["status"]
+            == "succeeded"
+        )
+    finally:
+        for process in (*processes, redis):
+            process.kill()

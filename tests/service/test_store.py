@@ -1,0 +1,80 @@
+"""Leases and migrations, on SQLite and PostgreSQL."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from swarmsift.optimizers.result import Progress
+from swarmsift.store import datasets, jobs, leases, schema, tables
+from swarmsift.store.database import Database, new_id
+from swarmsift.store.job_spec import JobSpec
+from swarmsift.store.settings import Settings
+from tests.support.tables import planted, table_of
+
+
+@pytest.fixture
+def database(backend, tmp_path):
+    database = Database(Settings(data_dir=tmp_path, database_url=backend.new_database() if backend else None))
+    database.migrate()
+    yield database
+    database.engine.dispose()
+
+
+def storing(database, dataset_id, table=None):
+    return datasets.storing(
+        database, owner="", dataset_id=dataset_id, table=table or table_of(planted()), description="{}"
+    )
+
+
+@pytest.fixture
+def job_id(database):
+    job_id = new_id("job")
+    with storing(database, "ds") as connection:
+        jobs.add(connection, owner="", specs={job_id: JobSpec(dataset_id="ds")})
+    return job_id
+
+
+def test_the_migrations_build_the_schema(database):
+    with database.engine.connect() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
+
+
+def test_a_job_delivered_many_times_is_claimed_once(database, job_id):
+    with ThreadPoolExecutor(8) as pool:
+        claims = list(pool.map(lambda node: leases.claim(database, node=str(node), seconds=10), range(16)))
+    assert [lease.job_id for lease in claims if lease] == [job_id]
+
+
+def test_a_worker_that_was_given_up_on_changes_nothing(database, job_id):
+    late = leases.claim(database, node="a", seconds=-1)
+    assert [row.status for row in leases.reap(database)] == ["queued"]
+    current = leases.claim(database, node="b", seconds=10)
+    assert not leases.reap(database)
+    assert not leases.renew(database, late, seconds=10, progress=Progress())
+    assert not leases.succeed(database, late, result="1", progress=Progress())
+    assert leases.succeed(database, current, result="2", progress=Progress())
+    assert not leases.fail(database, current, code="late", detail="")
+    row = jobs.get(database, owner="", job_id=job_id)
+    assert (row.status, row.attempts, row.result) == ("succeeded", 2, "2")
+
+
+def test_a_table_of_many_parts_comes_back_whole(database, monkeypatch):
+    monkeypatch.setattr(tables, "PART_CELLS", 100)
+    table = table_of(planted().assign(x3=np.resize(["中", None, "b"], 160)))
+    with storing(database, "ds", table):
+        pass
+    loaded = tables.load(database, "ds")
+    np.testing.assert_array_equal(loaded.values, table.values)
+    assert (loaded.columns, loaded.levels, loaded.target) == (table.columns, table.levels, table.target)
+
+
+@pytest.mark.parametrize("part_cells", [100, 100_000])
+def test_a_failed_store_leaves_nothing(database, monkeypatch, part_cells):
+    monkeypatch.setattr(tables, "PART_CELLS", part_cells)
+    with pytest.raises(ZeroDivisionError), storing(database, "ds"):
+        raise ZeroDivisionError
+    assert not database.rows(schema.parts.select())
+    assert not database.rows(schema.datasets.select())

@@ -1,0 +1,1 @@
+"""What tests and benchmarks share: tables, and real servers on loopback."""

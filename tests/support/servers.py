@@ -1,0 +1,201 @@
+"""Real Redis, PostgreSQL and swarmsift processes on loopback, which a test can kill and start again."""
+
+import contextlib
+import glob
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import uuid
+from pathlib import Path
+
+import httpx
+import psutil
+import psycopg
+
+SWARMSIFT = str(Path(sys.executable).with_name("swarmsift"))
+FINAL = ("succeeded", "failed", "cancelled")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def find_program(name):
+    return shutil.which(name, path=os.pathsep.join([*glob.glob("/usr/lib/postgresql/*/bin"), os.environ["PATH"]]))
+
+
+def until(condition, seconds=60, every=0.05):
+    """The first truthy value of `condition`. A server that is not up yet counts as false."""
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        with contextlib.suppress(httpx.TransportError, psycopg.OperationalError, ConnectionError):
+            if value := condition():
+                return value
+        time.sleep(every)
+    raise TimeoutError(f"not within {seconds} s")
+
+
+def clean_environment(**variables):
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("SWARMSIFT_")}
+    return inherited | {f"SWARMSIFT_{name.upper()}": str(value) for name, value in variables.items()}
+
+
+class Process:
+    def __init__(self, command, log, **options):
+        self.command, self.log, self.options = [str(part) for part in command], Path(log), options
+        self.start()
+
+    def start(self):
+        with self.log.open("ab") as log:
+            self.popen = subprocess.Popen(
+                self.command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True, **self.options
+            )
+
+    def family(self):
+        if self.popen.poll() is not None:
+            return []
+        leader = psutil.Process(self.popen.pid)
+        return [leader, *leader.children(recursive=True)]
+
+    def signal_all(self, number):
+        family = self.family()
+        for member in family:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                member.send_signal(number)
+        return family
+
+    def kill(self):
+        self.signal_all(signal.SIGKILL)
+        self.popen.wait()
+
+    def terminate(self, seconds=10):
+        self.popen.terminate()
+        return self.popen.wait(seconds)
+
+    def events(self, name):
+        lines = [line for line in self.log.read_text().splitlines() if line.startswith("{") and line.endswith("}")]
+        return [entry for entry in map(json.loads, lines) if entry["event"] == name]
+
+
+class Redis(Process):
+    def __init__(self, folder):
+        self.port = free_port()
+        self.url = f"redis://127.0.0.1:{self.port}/0"
+        command = ["redis-server", "--port", self.port, "--bind", "127.0.0.1", "--save", ""]
+        super().__init__(command, folder / f"redis-{self.port}.log", cwd=folder)
+
+    def start(self):
+        super().start()
+        until(lambda: not socket.create_connection(("127.0.0.1", self.port)).close())
+
+
+class Postgres(Process):
+    def __init__(self, folder):
+        self.port, self.data = free_port(), tempfile.mkdtemp(prefix="swarmsift-postgres-")
+        options = {"cwd": self.data}
+        if os.geteuid() == 0:  # it refuses to run as root
+            options["user"] = "nobody"
+            shutil.chown(self.data, "nobody")
+        initdb = [find_program("initdb"), "-D", self.data, "-U", "swarmsift", "-A", "trust", "-E", "UTF8", "--no-sync"]
+        subprocess.run(initdb, check=True, capture_output=True, **options)
+        command = [find_program("postgres"), "-D", self.data, "-h", "127.0.0.1", "-p", self.port, "-k", ""]
+        super().__init__(command, folder / f"postgres-{self.port}.log", **options)
+
+    def url(self, database):
+        return f"postgresql://swarmsift@127.0.0.1:{self.port}/{database}"
+
+    def start(self):
+        def accepting():
+            if self.popen.poll() is not None:  # the killed server's children had not all gone
+                Process.start(self)
+            return not psycopg.connect(self.url("postgres")).close()
+
+        super().start()
+        until(accepting)
+
+    def new_database(self):
+        name = f"test_{uuid.uuid4().hex}"
+        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return self.url(name)
+
+    def remove(self):
+        self.popen.send_signal(signal.SIGQUIT)  # frees its shared memory
+        self.popen.wait()
+        shutil.rmtree(self.data)
+
+
+class Deployment:
+    """Embedded on SQLite, or, given `postgres`, an API and a Celery worker on it and on a Redis of their own."""
+
+    def __init__(self, folder, postgres=None, slots=2, **settings):
+        self.folder, self.postgres, self.port, self.workers = Path(folder), postgres, free_port(), []
+        self.url, self.settings = f"http://127.0.0.1:{self.port}", settings
+        self.redis = Redis(self.folder) if postgres else None
+        if postgres:
+            settings |= {"database_url": postgres.new_database(), "redis_url": self.redis.url}
+        command = [SWARMSIFT, "serve", "--port", self.port, "--workers", 0 if postgres else slots]
+        self.api = Process(
+            command, self.folder / "api.log", env=clean_environment(data_dir=self.folder / "data", **settings)
+        )
+        self.client = httpx.Client(base_url=self.url, timeout=620)
+        if postgres and slots:
+            self.add_worker(slots)
+        try:
+            self.wait_until_ready("/readyz" if slots else "/healthz")
+        except TimeoutError:
+            self.close()
+            raise TimeoutError(self.api.log.read_text()[-3000:]) from None
+
+    def add_worker(self, slots=1, prefix=()):
+        """In an empty folder of its own: workers share no disk."""
+        home = Path(tempfile.mkdtemp(prefix="worker-", dir=self.folder))
+        command = [*prefix, SWARMSIFT, "worker", "--concurrency", slots]
+        environment = clean_environment(data_dir=home, **self.settings)
+        self.workers.append(Process(command, home.with_suffix(".log"), env=environment, cwd=home))
+        return self.workers[-1]
+
+    @property
+    def runner(self):
+        """The process whose children run the jobs."""
+        return self.workers[0] if self.workers else self.api
+
+    def wait_until_ready(self, path="/readyz"):
+        until(lambda: self.client.get(path).is_success, 240)
+
+    def upload(self, content, name="table.csv", **fields):
+        if not isinstance(content, bytes | str):
+            content = content.to_csv(index=False)
+        return self.client.post("/v1/datasets", files={"file": (name, content)}, data=fields)
+
+    def dataset(self, content, **fields):
+        return self.upload(content, **fields).raise_for_status().json()["id"]
+
+    def submit(self, dataset_id, wait=0, **spec):
+        response = self.client.post("/v1/jobs", params={"wait": wait}, json={"dataset_id": dataset_id, **spec})
+        assert response.is_success, response.text
+        return response.json()
+
+    def job(self, job, wait=0):
+        return self.client.get(f"/v1/jobs/{job['id']}", params={"wait": wait}).json()
+
+    def job_when(self, job, condition, seconds=60):
+        return until(lambda: (found := self.job(job)) and "id" in found and condition(found) and found, seconds)
+
+    def close(self):
+        self.client.close()
+        for process in filter(None, (self.api, *self.workers, self.redis)):
+            process.kill()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.close()

@@ -1,0 +1,95 @@
+"""Bundled and generated tables, and scikit-learn as the oracle for a result."""
+
+import io
+
+import numpy as np
+import pandas as pd
+from sklearn import datasets, metrics
+from sklearn.impute import SimpleImputer
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, QuantileTransformer, StandardScaler
+from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
+
+from swarmsift.optimizers.selection import select
+from swarmsift.optimizers.spec import Spec
+from swarmsift.service.reading.options import ReadOptions
+from swarmsift.service.reading.reader import read_table
+
+NO_VALIDATION = {"method": "none"}
+
+
+def bundled(name):
+    loaded = getattr(datasets, f"load_{name}")(as_frame=True)
+    return loaded.data.assign(**{"class": np.asarray(loaded.target_names).astype(str)[loaded.target]})
+
+
+def frame_of(values, labels):
+    return pd.DataFrame(values).add_prefix("x").assign(**{"class": labels})
+
+
+def noise(rows, columns, seed=0):
+    return frame_of(np.random.default_rng(seed).normal(size=(rows, columns)), np.resize(["a", "b"], rows))
+
+
+def planted(rows=160, columns=10, useful=2, shift=2.2, seed=0):
+    """Only the first `useful` columns tell the classes apart."""
+    frame = noise(rows, columns, seed)
+    frame.iloc[::2, :useful] += shift
+    return frame
+
+
+def read(content, name="table.csv", **options):
+    content = content.encode() if isinstance(content, str) else content
+    return read_table(io.BytesIO(content), name, ReadOptions(**options))
+
+
+def table_of(frame):
+    return read(frame.to_csv(index=False)).table
+
+
+def run(frame, test=None, control=None, **spec):
+    return select(table_of(frame), Spec.parse({"seed": 0, **spec}), None if test is None else table_of(test), control)
+
+
+def without_timings(result):
+    result = result if isinstance(result, dict) else result.model_dump()
+    return {**result, "seconds": None, "search": {**result["search"], "seconds": None}}
+
+
+def codes(notices):
+    return [notice["code"] if isinstance(notice, dict) else notice.code for notice in notices]
+
+
+def oracle_classifier(classifier, parameters, balanced=False):
+    weight = "balanced" if balanced else None
+    if classifier == "knn":
+        return KNeighborsClassifier(parameters["k"], algorithm="brute")
+    if classifier == "cart":
+        return DecisionTreeClassifier(random_state=0, class_weight=weight)
+    return SVC(kernel="rbf" if classifier == "svm" else "linear", class_weight=weight, **parameters)
+
+
+def oracle_metric(name, truth, predicted, positive=None):
+    if name == "g_mean":
+        recalls = metrics.recall_score(truth, predicted, average=None, labels=np.unique(truth))
+        return recalls.prod() ** (1 / len(recalls))
+    if name in ("accuracy", "balanced_accuracy"):
+        return getattr(metrics, f"{name}_score")(truth, predicted)
+    averaged = {"average": "macro", "labels": np.unique(truth)} if positive is None else {"pos_label": positive}
+    return getattr(metrics, name.replace("f_measure", "f1") + "_score")(truth, predicted, zero_division=0, **averaged)
+
+
+def oracle_search_score(frame, result, balanced=False):
+    scaler = {
+        "minmax": MinMaxScaler(),
+        "standard": StandardScaler(),
+        "quantile": QuantileTransformer(n_quantiles=min(len(frame), 1000)),
+        "none": FunctionTransformer(),
+    }[result.scaling]
+    values = make_pipeline(SimpleImputer(strategy="median"), scaler).fit_transform(frame[result.features.selected])
+    classifier, truth = oracle_classifier(result.classifier, result.parameters, balanced), frame["class"].to_numpy(str)
+    predicted = cross_val_predict(classifier, values, truth, cv=PredefinedSplit(result.search.folds))
+    return oracle_metric(result.search.metric, truth, predicted, result.positive_label)
