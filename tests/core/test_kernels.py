@@ -93,6 +93,12 @@ def test_knn_predicts_as_scikit_learn_does(seed, k):
     assert (predicted != theirs(values, labels, folds, "knn", {"k": k})).mean() <= 0.01
 
 
+def test_knn_tells_near_copies_apart_far_from_the_centre():
+    values, labels, folds = problem(6, rows=300, classes=2, columns=20)
+    values = (values * 1e-3 + np.random.default_rng(0).integers(0, 2, (300, 1))).astype(np.float32)
+    assert (ours(values, labels, folds, "knn", {"k": 1})[0] == theirs(values, labels, folds, "knn", {"k": 1})).all()
+
+
 def test_of_equally_near_rows_the_earliest_wins():
     rng = np.random.default_rng(0)
     values, labels, folds = rng.integers(0, 2, (150, 3)).astype(np.float32), rng.integers(0, 3, 150), np.arange(150) % 5

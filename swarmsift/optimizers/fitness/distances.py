@@ -7,7 +7,7 @@ rows reads memory in order.
 import numpy as np
 
 from .compiled import inline, inner
-from .lanes import WIDTH, Lanes, if_less, load, maximum, multiply_add, peek, power_of_two, splat
+from .lanes import WIDTH, Lanes, if_less, largest, load, maximum, multiply_add, peek, power_of_two, splat, store
 
 LINEAR = 0.0  # the gamma that asks for the linear kernel
 _SMALLEST_EXPONENT = -60.0  # smaller kernel values would turn into slow denormal numbers
@@ -79,6 +79,47 @@ def to_four_rows(
         gap = values - peek(rows, d + step)
         to_d = multiply_add(gap, gap, to_d)
     return to_a, to_b, to_c, to_d
+
+
+@inner
+def square_norms(packed: np.ndarray, size: int, dims: int, out: np.ndarray) -> float:
+    """Returns the largest."""
+    longest = splat(0)
+    for block in range(0, size, WIDTH):
+        norms = splat(0)
+        for step in range(0, dims * WIDTH, WIDTH):
+            values = load(packed, block * dims + step)
+            norms = multiply_add(values, values, norms)
+        store(out, block, norms)
+        longest = maximum(norms, longest)
+    return largest(longest)
+
+
+@inline
+def _from_product(product: Lanes, norms: np.ndarray, block: int, row: int) -> Lanes:
+    return maximum(multiply_add(product, -2, load(norms, block) + peek(norms, row)), 0)
+
+
+@inline
+def to_next_four(
+    packed: np.ndarray, block: int, row: int, dims: int, norms: np.ndarray
+) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    """From a block to four rows in a run. Given `norms`, it works from dot products: twice as fast, but
+    exact only to about a millionth of the norms."""
+    if not len(norms):
+        return to_four_rows(packed, block, packed, (row, row + 1, row + 2, row + 3), dims)
+    start = row_start(row, dims)
+    a = b = c = d = splat(0)
+    for step in range(0, dims * WIDTH, WIDTH):
+        values, at = load(packed, block * dims + step), start + step
+        a, b = multiply_add(values, peek(packed, at), a), multiply_add(values, peek(packed, at + 1), b)
+        c, d = multiply_add(values, peek(packed, at + 2), c), multiply_add(values, peek(packed, at + 3), d)
+    return (
+        _from_product(a, norms, block, row),
+        _from_product(b, norms, block, row + 1),
+        _from_product(c, norms, block, row + 2),
+        _from_product(d, norms, block, row + 3),
+    )
 
 
 @inline

@@ -3,8 +3,11 @@
 import numpy as np
 
 from .compiled import inner
-from .distances import padded, similarity, to_four_rows
+from .distances import padded, similarity, square_norms, to_next_four
 from .lanes import WIDTH, load, peek, store
+
+MOST_ROWS = 5200
+_LARGEST_ROUGH_EXPONENT = 10  # keeps the error of distances from dot products near float32's own
 
 
 @inner
@@ -13,14 +16,18 @@ def worth_computing(size: int, dims: int, n_classes: int, room: int) -> bool:
 
 
 @inner
-def compute(packed: np.ndarray, size: int, dims: int, gamma: float, shift: float, out: np.ndarray) -> None:
+def compute(
+    packed: np.ndarray, size: int, dims: int, gamma: float, shift: float, room: np.ndarray, out: np.ndarray
+) -> None:
     """Each tile below the diagonal is computed, then mirrored."""
     stride = padded(size)
     store(out, stride * stride, 0)  # a copy of the last row reads this far
+    longest = square_norms(packed, size, dims, room)
+    norms = room if 0 < gamma * longest < _LARGEST_ROUGH_EXPONENT else room[:0]
     for top in range(0, stride, WIDTH):
         for left in range(0, top + 1, WIDTH):
             for row in range(top, top + WIDTH, 4):
-                a, b, c, d = to_four_rows(packed, left, packed, (row, row + 1, row + 2, row + 3), dims)
+                a, b, c, d = to_next_four(packed, left, row, dims, norms)
                 store(out, row * stride + left, a)
                 store(out, (row + 1) * stride + left, b)
                 store(out, (row + 2) * stride + left, c)

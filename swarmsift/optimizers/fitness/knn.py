@@ -1,4 +1,4 @@
-"""Cross-validated k-nearest-neighbour predictions. Of rows at one distance, the earliest is the nearer.
+"""Cross-validated k-nearest-neighbour predictions. Of rows whose distances come out equal, the earliest wins.
 
 Rows are sorted by fold, and each distance is computed once and serves both of its rows. The vector loop only
 notes the distances that beat a row's k-th so far; a scalar loop then files those few.
@@ -10,12 +10,13 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from .compiled import inline, inner, kernel
-from .distances import pack, selected_columns, to_four_rows
+from .distances import pack, selected_columns, square_norms, to_next_four
 from .lanes import WIDTH, at_most_bits, fetch_add, if_less, load, peek, store
 from .rows import SOUND, Batch, Rows
 from .threads import Scratch
 
 _STRETCH = 128  # rows between two updates of the thresholds
+_ROUGH_FROM_DIMS = 12  # with fewer, exact distances cost little more
 _NOBODY = 0x7F7FFFFF << 32  # the largest float32
 _LOW_HALF = 0xFFFFFFFF
 
@@ -26,6 +27,7 @@ class Workspace(NamedTuple):
     fold_start: np.ndarray  # per position, as float32
     packed: np.ndarray
     neighbours: np.ndarray  # k ascending keys a position: distance bits, then table row
+    norms: np.ndarray
     reach: np.ndarray  # the k-th distance of each position, or -1 when it needs no neighbours
     reach_bits: np.ndarray
     stretch: np.ndarray
@@ -52,6 +54,7 @@ def workspace(rows: Rows, by_fold: FoldOrder, scratch: Scratch, largest_k: int) 
         fold_start=fold_start,
         packed=scratch("packed", size * len(rows.matrix)),
         neighbours=np.empty(size * largest_k, np.int64),
+        norms=scratch("norms", size),
         reach=reach,
         reach_bits=reach.view(np.int32),
         stretch=stretch,
@@ -73,7 +76,9 @@ def _file(work: Workspace, k: int, position: int, cell: int, other: int) -> None
 
 
 @inner
-def _meet_earlier_folds(work: Workspace, block: int, size: int, dims: int, k: int, mutual: bool) -> None:
+def _meet_earlier_folds(
+    work: Workspace, block: int, size: int, dims: int, k: int, mutual: bool, norms: np.ndarray
+) -> None:
     """Introduce the 16 rows from position `block` and the rows of earlier folds to one another."""
     packed, reach, notes = work.packed, work.reach, work.notes
     limits, end = load(work.fold_start, block), int(work.fold_start[min(block + WIDTH, size) - 1])
@@ -82,7 +87,7 @@ def _meet_earlier_folds(work: Workspace, block: int, size: int, dims: int, k: in
         stop, own_reach = min(first + min(4 + (first >> 3 << 2), _STRETCH), end), load(reach, block)
         for row in range(first, stop, 4):
             at = (row - first) * WIDTH
-            to_a, to_b, to_c, to_d = to_four_rows(packed, block, packed, (row, row + 1, row + 2, row + 3), dims)
+            to_a, to_b, to_c, to_d = to_next_four(packed, block, row, dims, norms)
             store(work.stretch, at, to_a)
             store(work.stretch, at + WIDTH, to_b)
             store(work.stretch, at + 2 * WIDTH, to_c)
@@ -124,6 +129,28 @@ def _count_votes(rows: Rows, work: Workspace, k: int, position: int) -> tuple[in
     return winner, (own - rival) / k
 
 
+@inner
+def _find_neighbours(rows: Rows, work: Workspace, dims: int, k: int, norms: np.ndarray, halt: np.ndarray) -> None:
+    size = len(rows.labels)
+    for at in range(size * k):
+        work.neighbours[at] = _NOBODY
+    for position in range(size + WIDTH):
+        work.reach[position] = 3e38 if position < size and rows.folds[work.order[position]] >= 0 else -1
+    for block in range(0, size, WIDTH):
+        if not fetch_add(halt, 0, 0):
+            _meet_earlier_folds(work, block, size, dims, k, not rows.ordered, norms)
+
+
+@inner
+def _too_near_for_dot_products(work: Workspace, size: int) -> bool:
+    """Whether many rows have neighbours so close that rounding may have reordered them."""
+    near = same = 0
+    for position in range(size):
+        near += 0 < work.reach[position] < 2e-4 * work.norms[position]
+        same += work.reach[position] == 0
+    return near > size // 100 or same > size // 4
+
+
 @kernel
 def predict_batch(rows: Rows, batch: Batch, work: Workspace) -> None:
     size = len(rows.labels)
@@ -134,14 +161,14 @@ def predict_batch(rows: Rows, batch: Batch, work: Workspace) -> None:
         columns = work.columns[: selected_columns(batch.masks[candidate], rows.offsets, work.columns)]
         k = int(batch.parameters[candidate, 0])
         pack(rows.matrix, columns, work.order, work.packed)
-        for at in range(size * k):
-            work.neighbours[at] = _NOBODY
-        for position in range(size + WIDTH):
-            work.reach[position] = 3e38 if position < size and rows.folds[work.order[position]] >= 0 else -1
-        for block in range(0, size, WIDTH):
-            if fetch_add(batch.halt, 0, 0):
-                return
-            _meet_earlier_folds(work, block, size, len(columns), k, not rows.ordered)
+        rough = len(columns) >= _ROUGH_FROM_DIMS
+        if rough:
+            square_norms(work.packed, size, len(columns), work.norms)
+            _find_neighbours(rows, work, len(columns), k, work.norms, batch.halt)
+        if not rough or _too_near_for_dot_products(work, size):
+            _find_neighbours(rows, work, len(columns), k, work.norms[:0], batch.halt)
+        if fetch_add(batch.halt, 0, 0):
+            return
         for position in range(size):
             row = work.order[position]
             if rows.folds[row] >= 0:

@@ -85,6 +85,10 @@ def _largest(builder: Any, a: Any) -> Any:
     return _call(builder, f"llvm.vector.reduce.fmax.v{WIDTH}f32", ir.FloatType(), a, fastmath=("nnan", "nsz"))
 
 
+def _total(builder: Any, a: Any) -> Any:
+    return _call(builder, f"llvm.vector.reduce.fadd.v{WIDTH}f32", ir.FloatType(), ir.FloatType()(0), a)
+
+
 def _power_of_two(builder: Any, exponent: Any) -> Any:
     biased = builder.add(builder.fptosi(exponent, _INTEGERS), _INTEGERS([127] * WIDTH))
     return builder.bitcast(builder.shl(biased, _INTEGERS([23] * WIDTH)), _FLOATS)
@@ -99,6 +103,8 @@ maximum = _operation(lambda builder, a, b: _choice(">")(builder, a, b, a, b))
 at_most_bits = _operation(_at_most_bits, types.int64)  # a bit for each lane in which a <= b
 largest = _operation(_largest, types.float32)
 power_of_two = _operation(_power_of_two)
+square_root = _operation(lambda builder, a: _call(builder, f"llvm.sqrt.v{WIDTH}f32", _FLOATS, a))
+total = _operation(_total, types.float32)
 
 
 def _address(context: Any, builder: Any, signature: Any, operands: Any) -> Any:

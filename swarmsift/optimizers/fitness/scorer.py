@@ -13,7 +13,7 @@ from .metrics import count
 from .rows import PENDING, TRAIN_ONLY, Batch, Rows
 from .threads import run_on, scratch_of
 
-_CACHE_CELLS = 100_000_000  # kernel values for all threads together; as many again may hold whole matrices
+_CACHE_CELLS = 100_000_000  # kernel values, for all threads together
 _LEAST_CACHE_CELLS = 16_000_000
 _WORK_FOR_A_THREAD = 3e6  # in the units of `Scorer.work`; less is done before a thread would wake
 _WORK_PER_CHECKPOINT = 2e10
@@ -137,6 +137,14 @@ class Scorer:
             **one_split(self.truth[train], len(test), self.rows.n_classes),
         )
         return replace(self, name=f"{self.name}/{name}", rows=rows, truth=self.truth[both])
+
+    def refolded(self, name: str, folds: np.ndarray, among: np.ndarray | slice = slice(None)) -> "Scorer":
+        """A scorer with other folds, over the rows `among`."""
+        matrix, labels = np.ascontiguousarray(self.rows.matrix[:, among]), self.truth[among]
+        rows = self.rows._replace(
+            matrix=matrix, labels=labels, folds=folds, n_folds=int(folds.max()) + 1, ordered=False
+        )
+        return replace(self, name=f"{self.name}/{name}", rows=rows, truth=labels)
 
     def coefficients(self, mask: np.ndarray, parameters: np.ndarray) -> np.ndarray:
         """An SVM's signed multipliers in its first fold, as (rows, opposing class)."""

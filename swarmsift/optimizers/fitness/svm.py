@@ -73,8 +73,8 @@ def workspace(rows: Rows, scratch: Scratch, cache_cells: int) -> Workspace:
         bounds=np.empty(size),
         packed=scratch("packed", size * widest),
         queries=scratch("queries", WIDTH * widest),
-        values=scratch("kernel", max(min(pair * pair, cache_cells), MIN_SLOTS * pair)),
-        gram=scratch("gram", (size + 1) ** 2 if (size + 1) ** 2 <= cache_cells else 0),
+        values=scratch("kernel", max(min(pair * pair, cache_cells), MIN_SLOTS * pair, size)),
+        gram=scratch("gram", size**2 + WIDTH if size <= gram.MOST_ROWS and rows.labels.max() < k else 0),
         start=np.empty(size, np.int64),
         owner=np.empty(size, np.int64),
         counters=np.zeros(2, np.int64),
@@ -272,7 +272,7 @@ def predict_batch(rows: Rows, classes: Classes, batch: Batch, work: Workspace) -
         shared = work.gram[:0]
         if gram.worth_computing(len(rows.labels), len(columns), rows.n_classes, len(work.gram)):
             pack(rows.matrix, columns, classes.rows, work.packed)
-            gram.compute(work.packed, len(rows.labels), len(columns), np.float32(gamma), shift, work.gram)
+            gram.compute(work.packed, len(rows.labels), len(columns), np.float32(gamma), shift, work.values, work.gram)
             shared = work.gram
         status, at_a_time = SOUND, len(work.coefficients)
         for first in range(0, rows.n_folds, at_a_time):
