@@ -31,3 +31,16 @@ class Stall:
         self.length = 0 if fitness < self._best else self.length + 1
         self._best = fitness
         return self.length
+
+
+class Elite:
+    """The best `size` positions so far, best first."""
+
+    def __init__(self, size: int, positions: np.ndarray, fitness: np.ndarray) -> None:
+        self.size, self.positions, self.fitness = size, positions[:0], fitness[:0]
+        self.absorb(positions, fitness)
+
+    def absorb(self, positions: np.ndarray, fitness: np.ndarray) -> None:
+        pooled = np.concatenate([self.fitness, fitness])
+        best = pooled.argsort(kind="stable")[: self.size]
+        self.positions, self.fitness = np.concatenate([self.positions, positions])[best], pooled[best]

@@ -10,6 +10,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         **_PAPERS,
         "encoding": "sign",
         "size_weight": 0.01,
+        "cv": 0.3,
         "population": 20,
         "iterations": 100,
         "validation": {"method": "holdout", "test_size": 0.3},
@@ -24,6 +25,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
     "qpaco": {
         **_NEAREST,
+        "cv": 0.4,
         "population": 50,
         "iterations": 50,
         "validation": {"method": "holdout", "test_size": 0.4},
@@ -48,5 +50,8 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 
 def method_defaults(paper: str, **changes: Any) -> dict[str, Any]:
-    """A paper's search without its metric and split: run by name, a method is judged as any other is."""
-    return {name: value for name, value in PRESETS[paper].items() if name not in ("metric", "validation")} | changes
+    """A paper's search without its metric and splits: run by name, a method is judged as any other is."""
+    left_out = {"metric", "validation"} | ({"cv"} if PRESETS[paper]["cv"] != "loo" else set())
+    if changes.keys() & {"fitness", "size_weight"}:
+        left_out |= {"fitness", "size_weight"}
+    return {name: value for name, value in PRESETS[paper].items() if name not in left_out} | changes

@@ -28,7 +28,6 @@ class Optimizer:
     params: type[Strict] = NoParams
     selects: bool = True
     masks_only: bool = False  # it has nothing to search when select_features is false
-    retunes: bool = False  # it scores by something other than the job's folds, so its winner is tuned afterwards
     classifiers: tuple[str, ...] = ("svm", "linear_svm", "knn", "cart")
     least_population: int = 1
     auto_columns: int = 10_000  # what `prefilter: auto` keeps

@@ -116,12 +116,13 @@ class Runner:
             with self.control.deadline(seconds - (time.perf_counter() - started)):
                 if search.dimension:
                     method.run(search, method_rng, method.params.model_validate(self.spec.optimizer_params))
+                    search.spend_the_rest(method_rng)
                 else:
                     search.evaluate(np.empty((1, 0)))
         except Stop as stop:
             reason = stop.reason
         self.clock_stopped |= reason == "time_limit"
-        winner, front = self._conclude(search, method.retunes, seconds - (time.perf_counter() - started))
+        winner, front = self._conclude(search, seconds - (time.perf_counter() - started))
         choice = Choice(self.searched[winner.mask], self.spec.classifier, scaling, winner.parameters)
         self._outcome = Outcome(
             choice, winner, front, self.searched, box, search.ledger, reason, time.perf_counter() - started
@@ -130,7 +131,7 @@ class Runner:
         search.ledger.close()
         return self._outcome
 
-    def _conclude(self, search: SubsetSearch, retunes: bool, seconds: float) -> tuple[Candidate, list[Candidate]]:
+    def _conclude(self, search: SubsetSearch, seconds: float) -> tuple[Candidate, list[Candidate]]:
         """The winner and the best of each size, all with scores from the job's own folds."""
         scorer, box, ledger = search.scorer, search.box, search.ledger
         if ledger.winner is None:  # the clock allowed nothing, and a mask must still come back
@@ -139,10 +140,10 @@ class Runner:
             score = float(scorer.score(mask[None], parameters[None]).values[0])
             ledger.entries += 1
             ledger.crown(Candidate(mask, parameters, score, 1 - score), ledger.entries)
-            retunes = False
+            search.scores_off_the_folds = False
         winner = search.winner
         others = _unmatched(list(ledger.by_size.values())) if self.design.number == 0 else []
-        if retunes:
+        if search.scores_off_the_folds:
             parameters = self._tuned(scorer, box, winner.mask, seconds)
             masks = np.array([candidate.mask for candidate in (winner, *others[: 0 if self.clock_stopped else None])])
             each = tuning.absolute(scorer, box, masks, parameters * [1, tuning.spread(scorer, masks[:1])[0]])
@@ -150,6 +151,8 @@ class Runner:
             winner, *others = (
                 old._replace(parameters=new, score=score) for old, new, score in zip((winner, *others), each, scores)
             )
+            if self.spec.size_weight is not None:
+                winner = winner._replace(fitness=float(search.formula(np.array(scores[:1]), masks[:1])[0]))
         return winner, _unmatched([winner, *others])
 
     def _tuned(self, scorer: Scorer, box: ParameterBox, mask: np.ndarray, seconds: float) -> np.ndarray:

@@ -14,7 +14,7 @@ from .spec import Spec, Validation
 from .table import label_key
 
 _NESTED_UP_TO_ROWS = 5_000
-_DEFAULTS: dict[str, Any] = {
+NEUTRAL_DEFAULTS: dict[str, Any] = {
     "classifier": "svm",
     "select_features": True,
     "metric": "auto",
@@ -84,9 +84,9 @@ def _mismatch(detail: str) -> InvalidInput:
     return InvalidInput("incompatible_settings", detail)
 
 
-def _layered(asked: dict[str, Any], method: Optimizer) -> dict[str, Any]:
+def layered(asked: dict[str, Any], method: Optimizer) -> dict[str, Any]:
     chosen: dict[str, Any] = dict.fromkeys(field.name for field in fields(Settled))
-    for layer in (_DEFAULTS, method.defaults, PRESETS.get(asked.get("preset", ""), {}), asked):
+    for layer in (NEUTRAL_DEFAULTS, method.defaults, PRESETS.get(asked.get("preset", ""), {}), asked):
         chosen |= layer
         if "size_weight" in layer:
             chosen["fitness"] = "weighted"
@@ -179,7 +179,7 @@ def _settle_validation(asked: dict[str, Any], n_rows: int) -> Validation:
 def settle(spec: Spec, target: str, classes: list[str], sizes: np.ndarray) -> Settled:
     asked = spec.model_dump(exclude_none=True, include=set(Spec.model_fields))
     method = find(asked.get("optimizer", "auto"))
-    chosen = _layered(asked, method)
+    chosen = layered(asked, method)
     chosen.update(target=target, optimizer=method.name)
     _settle_classifier(chosen, asked, method)
     _settle_method(chosen, asked, method)

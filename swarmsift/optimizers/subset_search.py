@@ -40,6 +40,8 @@ class SubsetSearch(Search):
         self.n_features, self._n_parameters = len(constraints.costs), len(box.searched)
         self.ledger = Ledger(self.formula)
         self.fixed_threshold: float | None = None  # replaces the draws of the probability encoding
+        self.scores_off_the_folds = False  # then the winner is tuned and scored on them afterwards
+        self.target_share = 0.5  # of the target_size formula
         dimension = self._n_parameters + self.n_features * spec.select_features
         lower, upper = (np.full(dimension, bound) for bound in _BOUNDS[spec.encoding])
         super().__init__(self._score_positions, lower, upper, spec.population, spec.iterations, spec.max_evaluations)
@@ -63,6 +65,12 @@ class SubsetSearch(Search):
         if parameters is None:
             parameters = np.zeros((len(masks), 2)) if judge else self.usual_parameters(masks)
         return self.spend(masks, lambda some: self._score(some, parameters[: len(some)], judge or self.judge))
+
+    def spend_the_rest(self, rng: np.random.Generator) -> None:
+        """A method that ends before a budget which must be spent in full tries parameters near its winner's."""
+        while self.spends_whole_budget:
+            near = self.winner.parameters * np.exp(rng.normal(size=(self.population, 2)))
+            self.evaluate_masks(np.tile(self.winner.mask, (self.population, 1)), self.box.clip(near))
 
     def judge(self, masks: np.ndarray, parameters: np.ndarray) -> Verdicts:
         return Verdicts(parameters, *self.scorer.score(masks, parameters))
@@ -91,7 +99,7 @@ class SubsetSearch(Search):
 
     @property
     def target_size(self) -> int:
-        return min(max(math.ceil(self.n_features / 2), self.constraints.fewest), self.constraints.most)
+        return min(max(math.ceil(self.n_features * self.target_share), self.constraints.fewest), self.constraints.most)
 
     def formula(self, scores: np.ndarray, masks: np.ndarray) -> np.ndarray:
         """Lower is better, so where a paper maximises f this is 1 - f."""

@@ -4,8 +4,9 @@ import itertools
 
 import numpy as np
 
-from .fitness.rows import SOUND
+from .fitness.rows import PENDING, SOUND
 from .fitness.scorer import Scorer
+from .ledger import Verdicts
 from .parameters import ParameterBox
 
 # Likelier values come first, and so win ties. Gamma is in units of 1 / (summed variance of the subset).
@@ -46,11 +47,25 @@ def distinct(points: np.ndarray) -> np.ndarray:
     return np.array(list(dict.fromkeys(map(tuple, points.tolist()))))
 
 
+def libsvm_grid(scorer: Scorer, box: ParameterBox, step: int) -> np.ndarray:
+    """C from 2^-5 to 2^15 and gamma from 2^-15 to 2^3, as LIBSVM's guide has it."""
+    if "C" not in box.names:
+        return coarse_grid(scorer, box, np.ones(len(scorer.feature_variances), bool))
+    return distinct(box.clip(2.0 ** np.array(list(itertools.product(range(-5, 16, step), range(-15, 4, step))))))
+
+
+def best_for_each(scorer: Scorer, masks: np.ndarray, grids: np.ndarray) -> Verdicts:
+    """`grids` is (masks, points, 2). A mask is PENDING unless all its points were scored."""
+    scored = scorer.score(np.repeat(masks, grids.shape[1], axis=0), grids.reshape(-1, 2))
+    scores, status = (part.reshape(grids.shape[:2]) for part in scored)
+    best = np.arange(len(masks)), np.argmax(scores + (status == SOUND), axis=1)
+    return Verdicts(grids[best], scores[best], np.where((status == PENDING).any(axis=1), PENDING, status[best]))
+
+
 def best_on_grid(scorer: Scorer, mask: np.ndarray, grid: np.ndarray) -> tuple[np.ndarray, float]:
-    scores, status = scorer.score(np.tile(mask, (len(grid), 1)), grid)
+    best = best_for_each(scorer, mask[None], grid[None])
     scorer.control.check()
-    best = int(np.argmax(scores + (status == SOUND)))
-    return grid[best], float(scores[best])
+    return best.parameters[0], float(best.scores[0])
 
 
 def tune(scorer: Scorer, box: ParameterBox, mask: np.ndarray) -> tuple[np.ndarray, float]:

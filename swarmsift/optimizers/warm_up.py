@@ -7,7 +7,10 @@ from .selection import select
 from .spec import Spec
 from .table import Column, Table
 
-_JOBS: list[dict] = [{"optimizer": "auto"}, {"optimizer": "random", "classifier": "knn", "max_features": 1}]
+_JOBS: list[dict] = [
+    {"optimizer": "auto", "max_features": 2},
+    *({"optimizer": name, "validation": {"method": "none"}} for name in ("fafs", "qpaco", "svb_bpso", "svm_rfe")),
+]
 
 
 def warm_up() -> None:

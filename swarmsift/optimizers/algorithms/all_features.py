@@ -20,6 +20,4 @@ def all_features(search: SubsetSearch, rng: np.random.Generator, params: NoParam
         return search.winner.parameters
 
     best = best_after(tuning.coarse_grid(search.scorer, search.box, search.widest_mask))
-    best = best_after(tuning.around(search.box, best)[::-1])
-    while search.spends_whole_budget:
-        best = best_after(search.box.clip(best * np.exp(rng.normal(size=(search.population, 2)))))
+    best_after(tuning.around(search.box, best))

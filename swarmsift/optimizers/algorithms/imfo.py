@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from ..moves import keep_better, sigmoid
+from ..moves import Elite, keep_better, sigmoid
 from ..presets import method_defaults
 from ..registry import optimizer
 from ..search import Search
@@ -60,14 +60,13 @@ def feedback(
 def imfo(search: Search, rng: np.random.Generator, params: Params) -> None:
     moths = henon_start(search, rng)
     fitness = search.evaluate(moths)
-    flames = mfo.Flames(moths, fitness)
+    flames = Elite(len(moths), moths, fitness)
     for t, last in search.iterations():
         advised = feedback(moths, fitness, search.best, t, rng, params)
-        moved = keep_better(
-            moths, fitness if params.greedy else fitness + np.inf, advised, scores := search.evaluate(advised)
-        )
+        scores = search.evaluate(advised)
+        moved = keep_better(moths, fitness if params.greedy else fitness + np.inf, advised, scores)
         flames.absorb(advised, np.where(moved, scores, np.inf))
         inertia = params.inertia_end + (params.inertia_start - params.inertia_end) * (last - t) / last
-        moths = flames.circled(moths, rng, t, last, params.spiral, inertia)
+        moths = mfo.circled(moths, flames, t, last, rng, params, inertia)
         fitness = search.evaluate(moths)
         flames.absorb(moths, fitness)

@@ -1,0 +1,51 @@
+"""Binary particle swarm: a velocity is the log-odds that its bit is set."""
+
+import numpy as np
+from pydantic import Field
+
+from ..ledger import Judge
+from ..moves import keep_better, sigmoid
+from ..presets import method_defaults
+from ..registry import optimizer
+from ..spec import Strict
+from ..subset_search import SubsetSearch
+
+
+class Params(Strict):
+    inertia: float = Field(1.0, ge=0, le=2)
+    cognitive: float = Field(2.0, ge=0, le=10)
+    social: float = Field(2.0, ge=0, le=10)
+    max_velocity: float = Field(4.0, gt=0, le=50)
+
+
+class Swarm:
+    def __init__(
+        self, search: SubsetSearch, rng: np.random.Generator, params: Params, judge: Judge | None = None
+    ) -> None:
+        self.search, self.rng, self.params, self.judge = search, rng, params, judge
+        self.masks = search.random_masks(rng)
+        self.velocity = rng.uniform(-params.max_velocity, params.max_velocity, self.masks.shape)
+        self.fitness = search.evaluate_masks(self.masks, judge=judge)
+        self.bests, self.best_fitness = self.masks.copy(), self.fitness.copy()
+
+    def step(self) -> None:
+        params, bits = self.params, self.masks.astype(float)
+        own, shared, draws = self.rng.random((3, *bits.shape))
+        pull = params.cognitive * own * (self.bests - bits) + params.social * shared * (self.search.best - bits)
+        self.velocity = (params.inertia * self.velocity + pull).clip(-params.max_velocity, params.max_velocity)
+        self.masks = draws < sigmoid(self.velocity)
+        self.fitness = self.search.evaluate_masks(self.masks, judge=self.judge)
+        keep_better(self.bests, self.best_fitness, self.masks, self.fitness)
+
+
+@optimizer(
+    title="Binary particle swarm optimisation",
+    citation="Kennedy and Eberhart 1997",
+    defaults=method_defaults("imfo"),
+    params=Params,
+    masks_only=True,
+)
+def bpso(search: SubsetSearch, rng: np.random.Generator, params: Params, judge: Judge | None = None) -> None:
+    swarm = Swarm(search, rng, params, judge)
+    for _ in search.iterations():
+        swarm.step()

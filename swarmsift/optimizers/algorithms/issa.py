@@ -1,0 +1,47 @@
+"""Sparrow search with refracted opposition for the producers and a variable spiral for the followers."""
+
+import numpy as np
+from pydantic import Field
+
+from ..moves import keep_better
+from ..presets import method_defaults
+from ..registry import optimizer
+from ..search import Search
+from . import ssa
+
+
+class Params(ssa.Params):
+    refraction: float = Field(
+        1.0, ge=0, le=1, description="How far omega may stray from 1 by the end; 0 is plain opposition."
+    )
+    spiral_start: float = Field(5.0, ge=0, le=20, description="Theta, which falls by 1 over the run.")
+
+
+def refracted(
+    search: Search, positions: np.ndarray, progress: float, rng: np.random.Generator, params: Params
+) -> np.ndarray:
+    middle = (search.lower + search.upper) / 2
+    omega = 1 + params.refraction * (2 * rng.random(positions.shape) - 1) * progress
+    return middle + omega * (middle - positions)
+
+
+def spiral(count: int, progress: float, rng: np.random.Generator, params: Params) -> np.ndarray:
+    turn = rng.uniform(-1, 1, (count, 1))
+    return np.exp((params.spiral_start - progress) * turn) * np.cos(2 * np.pi * turn)
+
+
+@optimizer(
+    title="Improved sparrow search (ISSA-SVM)",
+    citation="Tang, Dai, Yang and Chen 2023, An improved sparrow search algorithm to optimize SVM "
+    "for outlier detection",
+    defaults=method_defaults("issa"),
+    params=Params,
+)
+def issa(search: Search, rng: np.random.Generator, params: Params) -> None:
+    flock = ssa.Flock(search, rng, params)
+    for t, last in search.iterations():
+        producers, fitness = flock.move_producers(last)
+        opposites = refracted(search, producers, t / last, rng, params)
+        keep_better(producers, fitness, opposites, search.evaluate(opposites))
+        flock.follow(producers, fitness, spiral(search.population - len(producers), t / last, rng, params))
+        flock.scout()

@@ -1,0 +1,34 @@
+"""Recursive elimination by the weights of a linear SVM that trains on the support vectors alone."""
+
+from dataclasses import replace
+
+import numpy as np
+from pydantic import Field
+
+from .. import support_vectors
+from ..presets import method_defaults
+from ..registry import optimizer
+from ..subset_search import SubsetSearch
+
+
+class Params(support_vectors.EliminationParams):
+    linear_c: float = Field(1.0, ge=1e-6, le=1e6, description="C of the linear SVM that ranks.")
+
+
+@optimizer(
+    title="Support vector recursive feature elimination (SV-RFE)",
+    citation="Youn, Koenig, Jeong and Baek 2010",
+    defaults=method_defaults("svb_bpso", size_weight=0.0),
+    params=Params,
+    masks_only=True,
+    classifiers=support_vectors.SVMS,
+)
+def sv_rfe(search: SubsetSearch, rng: np.random.Generator, params: Params) -> None:
+    linear = replace(
+        support_vectors.fitter(search, "support", support_vectors.support_rows(search)), classifier="linear_svm"
+    )
+
+    def merit_within(mask: np.ndarray) -> np.ndarray:
+        return support_vectors.squared_weights(linear, linear.coefficients(mask, np.array([params.linear_c, 0])))
+
+    support_vectors.eliminate(search, merit_within, params)
