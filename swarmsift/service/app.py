@@ -14,7 +14,7 @@ from .. import __version__
 from ..store.settings import Settings
 from .gate import Gate
 from .problems import Problem, documented, handle_errors
-from .routes import about, datasets, jobs
+from .routes import about, comparisons, datasets, jobs
 
 _DESCRIPTION = """Upload a table; get the columns to keep, a tuned classifier, and scores from rows that no search saw.
 
@@ -42,7 +42,7 @@ def create_app(settings: Settings) -> FastAPI:
         responses=documented(400, 401, 403, 404, 413, 422, 503, 507),
         separate_input_output_schemas=False,
     )
-    for module in (jobs, datasets, about):
+    for module in (jobs, datasets, comparisons, about):
         app.include_router(module.router)
     handle_errors(app)
     app.add_middleware(Gate, settings=settings)

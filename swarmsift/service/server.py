@@ -4,10 +4,8 @@ import gc
 import signal
 import socket
 import threading
-from functools import partial
 
 from ..optimizers.errors import InvalidInput
-from ..store import jobs
 from ..store.database import Database
 from ..store.logs import log
 from ..store.settings import Settings
@@ -52,7 +50,7 @@ def serve(settings: Settings, host: str, port: int, workers: int) -> None:
         server = uvicorn.Server(
             uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=3, ws="none")
         )
-        watcher = Watcher(partial(jobs.finished_among, database), lambda: server.should_exit)
+        watcher = Watcher(database, lambda: server.should_exit)
         app.state.service = Service(settings, database, watcher, slots, doorbell)
         Housekeeping(database, settings, doorbell)
         threading.Thread(target=_preload, daemon=True).start()

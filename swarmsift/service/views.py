@@ -69,6 +69,7 @@ class Job(Documented):
     """With every default filled in. Sent again, it repeats the job."""
     progress: Progress
     attempts: int
+    comparison_id: str | None
     created_at: datetime
     started_at: datetime | None
     finished_at: datetime | None
@@ -100,6 +101,7 @@ def job_json(row: sa.Row) -> str:
         "id": row.id,
         "status": row.status,
         "attempts": row.attempts,
+        "comparison_id": row.comparison_id,
         **{name: moment(getattr(row, name)) for name in ("created_at", "started_at", "finished_at")},
         "links": {
             "self": path,

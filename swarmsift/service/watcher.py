@@ -3,17 +3,18 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 
-from ..store.database import OUTAGES
+from ..store import comparisons, jobs
+from ..store.database import OUTAGES, Database
 
 _FASTEST_S, _SLOWEST_S = 0.002, 0.1
 _PATIENCE = 0.05  # polling adds at most this share to the time that a client has already waited
 
 
 class Watcher:
-    def __init__(self, finished_among: Callable[[Collection[str]], set[str]], closing: Callable[[], bool]) -> None:
-        self._finished_among, self.closing = finished_among, closing
+    def __init__(self, database: Database, closing: Callable[[], bool]) -> None:
+        self._database, self.closing = database, closing
         self._waiting: dict[asyncio.Event, str] = {}
         self._arrival, self._arrived_at = asyncio.Event(), 0.0
 
@@ -27,6 +28,11 @@ class Watcher:
             await _wait(done, seconds)
         finally:
             del self._waiting[done]
+
+    def _finished_among(self, wanted: set[str]) -> set[str]:
+        groups = {identifier for identifier in wanted if identifier.startswith("cmp_")}
+        kinds = ((comparisons.finished_among, groups), (jobs.finished_among, wanted - groups))
+        return {identifier for finished, some in kinds if some for identifier in finished(self._database, some)}
 
     async def run(self) -> None:
         while True:

@@ -38,9 +38,9 @@ def _postgresql_now(*_: Any, **__: Any) -> str:
     return "date_part('epoch', clock_timestamp())"
 
 
-def new_id(prefix: str, order: int = 0) -> str:
+def new_id(prefix: str) -> str:
     """Ids sort by age, so one is also a paging cursor that outlives its row."""
-    return f"{prefix}_{time.time_ns() // 1000 + order:014x}{secrets.token_hex(7)}"
+    return f"{prefix}_{time.time_ns() // 1000:014x}{secrets.token_hex(7)}"
 
 
 def _prepare_sqlite(connection: Any, _: Any) -> None:

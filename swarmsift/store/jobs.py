@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from ..optimizers.result import Progress
 from . import datasets, tables
 from .database import Database, now, one, owned
+from .errors import Conflict
 from .job_spec import JobSpec
 from .schema import UNFINISHED, Status, jobs, results
 
@@ -14,7 +15,7 @@ _NO_PROGRESS = Progress().model_dump_json()
 _INSERT = sa.insert(jobs).values(status=Status.QUEUED, attempts=0, created_at=now(), progress=_NO_PROGRESS)
 
 
-def add(connection: sa.Connection, *, owner: str, specs: dict[str, JobSpec]) -> None:
+def add(connection: sa.Connection, *, owner: str, specs: dict[str, JobSpec], comparison_id: str | None = None) -> None:
     needed = {
         dataset_id for spec in specs.values() for dataset_id in (spec.dataset_id, spec.test_dataset_id) if dataset_id
     }
@@ -30,7 +31,7 @@ def add(connection: sa.Connection, *, owner: str, specs: dict[str, JobSpec]) -> 
         }
         for job_id, spec in specs.items()
     ]
-    connection.execute(_INSERT, rows)
+    connection.execute(_INSERT.values(comparison_id=comparison_id), rows)
 
 
 def get(database: Database, *, owner: str, job_id: str) -> sa.Row:
@@ -59,9 +60,7 @@ def cancel(database: Database, *, owner: str, job_id: str) -> sa.Row:
 
 def delete(database: Database, *, owner: str, job_id: str) -> None:
     with database.transaction() as connection:
-        one(
-            connection.execute(sa.delete(jobs).where(owned(jobs, owner, job_id)).returning(jobs.c.id)).all(),
-            "job",
-            job_id,
-        )
+        deleted = connection.execute(sa.delete(jobs).where(owned(jobs, owner, job_id)).returning(jobs.c.comparison_id))
+        if comparison_id := one(deleted.all(), "job", job_id).comparison_id:
+            raise Conflict("job_in_comparison", f"The job belongs to comparison {comparison_id}. Delete that instead.")
     tables.erase(database, job_id)

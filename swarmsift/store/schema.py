@@ -47,6 +47,7 @@ jobs = Table(
     Column("owner", Text, nullable=False),
     Column("dataset_id", Text, nullable=False),
     Column("test_dataset_id", Text),
+    Column("comparison_id", Text),
     Column("status", Text, nullable=False),
     Column("attempts", Integer, nullable=False),
     Column("lease", Text),
@@ -61,7 +62,19 @@ jobs = Table(
     Index("jobs_by_owner", "owner", "id"),
     Index("jobs_by_owner_and_status", "owner", "status", "id"),
     Index("jobs_by_dataset", "dataset_id", "id"),
+    Index("jobs_by_comparison", "comparison_id", "status"),
     Index("jobs_in_turn", "status", "id"),
+)
+
+comparisons = Table(
+    "comparisons",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("owner", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("description", Text, nullable=False),
+    Column("summary", Text),
+    Index("comparisons_by_owner", "owner", "id"),
 )
 
 results = Table(

@@ -58,9 +58,11 @@ def load(database: Database, holder_id: str) -> Table:
     )
 
 
-def erase(database: Database, holder_id: str) -> None:
+def erase(database: Database, *holder_ids: str) -> None:
     """A part at a time, so that SQLite's one writer is never held for long."""
-    for (number,) in database.rows(sa.select(parts.c.number).where(parts.c.holder_id == holder_id)):
+    for holder_id, number in database.rows(
+        sa.select(parts.c.holder_id, parts.c.number).where(parts.c.holder_id.in_(holder_ids))
+    ):
         database.change(sa.delete(parts).where(parts.c.holder_id == holder_id, parts.c.number == number))
     if database.is_sqlite:  # the write-ahead log still holds the old pages
         database.rows(sa.text("PRAGMA wal_checkpoint(TRUNCATE)"))

@@ -9,6 +9,16 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "comparisons",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("owner", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("description", sa.Text(), nullable=False),
+        sa.Column("summary", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("comparisons_by_owner", "comparisons", ["owner", "id"], unique=False)
+    op.create_table(
         "datasets",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("owner", sa.Text(), nullable=False),
@@ -23,6 +33,7 @@ def upgrade() -> None:
         sa.Column("owner", sa.Text(), nullable=False),
         sa.Column("dataset_id", sa.Text(), nullable=False),
         sa.Column("test_dataset_id", sa.Text(), nullable=True),
+        sa.Column("comparison_id", sa.Text(), nullable=True),
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("attempts", sa.Integer(), nullable=False),
         sa.Column("lease", sa.Text(), nullable=True),
@@ -36,6 +47,7 @@ def upgrade() -> None:
         sa.Column("spec", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
+    op.create_index("jobs_by_comparison", "jobs", ["comparison_id", "status"], unique=False)
     op.create_index("jobs_by_dataset", "jobs", ["dataset_id", "id"], unique=False)
     op.create_index("jobs_by_owner", "jobs", ["owner", "id"], unique=False)
     op.create_index("jobs_by_owner_and_status", "jobs", ["owner", "status", "id"], unique=False)

@@ -1,0 +1,80 @@
+"""Comparisons. One is only a named set of ordinary jobs, so its status is worked out from theirs."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from . import jobs, schema, tables
+from .database import Database, now, one, owned
+from .job_spec import JobSpec
+from .schema import UNFINISHED, Status, comparisons, results
+
+_MEMBERS = schema.jobs.c
+
+
+class Standing(NamedTuple):
+    status: Status
+    counts: dict[str, int]
+
+
+def add(
+    connection: sa.Connection, *, owner: str, comparison_id: str, description: str, specs: dict[str, JobSpec]
+) -> None:
+    connection.execute(
+        sa.insert(comparisons).values(id=comparison_id, owner=owner, created_at=now(), description=description)
+    )
+    jobs.add(connection, owner=owner, specs=specs, comparison_id=comparison_id)
+
+
+def get(database: Database, *, owner: str, comparison_id: str) -> sa.Row:
+    return one(
+        database.rows(sa.select(comparisons).where(owned(comparisons, owner, comparison_id))),
+        "comparison",
+        comparison_id,
+    )
+
+
+def standing(database: Database, comparison_id: str) -> Standing:
+    query = sa.select(_MEMBERS.status, sa.func.count()).where(_MEMBERS.comparison_id == comparison_id)
+    counts = Counter(dict(map(tuple, database.rows(query.group_by(_MEMBERS.status)))))
+    if counts[Status.QUEUED] == counts.total():
+        return Standing(Status.QUEUED, counts)
+    if counts[Status.QUEUED] or counts[Status.RUNNING]:
+        return Standing(Status.RUNNING, counts)
+    return Standing(
+        next(status for status in (Status.CANCELLED, Status.FAILED, Status.SUCCEEDED) if counts[status]), counts
+    )
+
+
+def finished_among(database: Database, comparison_ids: Collection[str]) -> set[str]:
+    busy = sa.exists().where(_MEMBERS.comparison_id == comparisons.c.id, _MEMBERS.status.in_(UNFINISHED))
+    return set(comparison_ids) - {
+        row.id for row in database.rows(sa.select(comparisons.c.id).where(comparisons.c.id.in_(comparison_ids), busy))
+    }
+
+
+def job_results(database: Database, job_ids: list[str]) -> Iterator[sa.Row]:
+    for start in range(0, len(job_ids), 20):
+        yield from database.rows(sa.select(results).where(results.c.job_id.in_(job_ids[start : start + 20])))
+
+
+def save_summary(database: Database, comparison_id: str, summary: str) -> None:
+    database.change(sa.update(comparisons).where(comparisons.c.id == comparison_id).values(summary=summary))
+
+
+def cancel(database: Database, *, owner: str, comparison_id: str) -> None:
+    get(database, owner=owner, comparison_id=comparison_id)
+    with database.transaction() as connection:
+        jobs.cancel_where(connection, _MEMBERS.comparison_id == comparison_id)
+
+
+def delete(database: Database, *, owner: str, comparison_id: str) -> None:
+    get(database, owner=owner, comparison_id=comparison_id)
+    with database.transaction() as connection:
+        job_ids = connection.scalars(
+            sa.delete(schema.jobs).where(_MEMBERS.comparison_id == comparison_id).returning(_MEMBERS.id)
+        ).all()
+        connection.execute(sa.delete(comparisons).where(comparisons.c.id == comparison_id))
+    tables.erase(database, *job_ids)
