@@ -8,7 +8,6 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
-from swarmsift.optimizers.algorithms import svm_rfe
 from swarmsift.optimizers.fitness.scorer import Scorer
 from swarmsift.optimizers.registry import optimizers
 from swarmsift.optimizers.runner import Runner
@@ -19,7 +18,7 @@ from tests.support.tables import NO_VALIDATION, bundled, planted, table_of
 
 from .common import heading, row, timed
 
-MODEL_WORK = [(Scorer, "predict"), (Scorer, "measure"), (Scorer, "coefficients"), (svm_rfe, "margin_losses")]
+MODEL_WORK = [(Scorer, "predict"), (Scorer, "measure"), (Scorer, "sensitivities")]
 
 
 def clocked(owner, name, spent, account):
@@ -68,7 +67,7 @@ def main():
         clocked(owner, name, spent, "models")
     wdbc, wide = table_of(bundled("breast_cancer")), table_of(planted(100, 20_000))
     heading("Optimizer", "wdbc job, s", "Bookkeeping")
-    for name in optimizers():
+    for name in sorted(optimizers().keys() - {"auto"}):
         spent.update(search=0.0, models=0.0)
         spec = {"optimizer": name, "seed": 0} | ({"iterations": 10} if name == "bpso_svm" else {})
         seconds, _ = timed(select, wdbc, Spec.parse(spec))

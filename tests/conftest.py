@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
+from swarmsift.optimizers.ledger import Ledger
 from tests.support.servers import Deployment, Postgres, find_program
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -45,3 +46,13 @@ def embedded(tmp_path_factory):
     """For what does not depend on where jobs run."""
     with Deployment(tmp_path_factory.mktemp("embedded"), slots=1) as deployment:
         yield deployment
+
+
+@pytest.fixture
+def scored(monkeypatch):
+    """Every mask that reaches the ledger."""
+    masks, original = [], Ledger.fitness
+    monkeypatch.setattr(
+        Ledger, "fitness", lambda self, some, *rest: masks.extend(some.copy()) or original(self, some, *rest)
+    )
+    return masks

@@ -71,7 +71,7 @@ def _about_the_search(plan: Plan, result: Result, clock_stopped: bool) -> Iterat
     if search.unconverged:
         yield (
             "unconverged",
-            f"{search.unconverged} candidates reached the solver's step cap. A lower C avoids that.",
+            f"{search.unconverged} candidates did not converge within the solver's limits. Lower C.",
         )
 
 

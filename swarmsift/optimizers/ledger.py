@@ -93,6 +93,19 @@ class Ledger:
             Improvement(evaluations=evaluations, fitness=candidate.fitness, score=candidate.score, n_features=size)
         )
 
+    @property
+    def has_winner(self) -> bool:
+        return self._winning_rank[1] < np.inf
+
+    def dethrone(self) -> None:
+        """Whatever is scored next wins."""
+        self._cache.clear()
+        self._winning_rank = (True, np.inf, 0)
+
+    def forget(self) -> None:
+        self.dethrone()
+        self.by_size = {}
+
     def close(self) -> None:
         """Keep the counts and the history, and let go of the search."""
         del self._formula, self._cache, self.by_size

@@ -104,7 +104,7 @@ class Plan:
 
 
 def _too_few_rows(spec: Settled) -> InvalidInput:
-    detail = "There are too few rows to split: at least two classes need three distinct rows each."
+    detail = "There are too few rows to split: at least two classes need several distinct rows each."
     if spec.group_by:
         detail += f" A group of {quoted(spec.group_by)} counts as one row."
     if spec.order_by:

@@ -30,7 +30,8 @@ class Optimizer:
     masks_only: bool = False  # it has nothing to search when select_features is false
     classifiers: tuple[str, ...] = ("svm", "linear_svm", "knn", "cart")
     least_population: int = 1
-    auto_columns: int = 10_000  # what `prefilter: auto` keeps
+    chooses_scaling: bool = False  # under `scaling: auto`; for the others it is chosen on all features
+    auto_columns: int | str = 10_000  # what `prefilter: auto` keeps
     most_columns: int = 1_000_000
     auto_rows: int = 6_000
 

@@ -3,12 +3,12 @@
 import contextlib
 import hashlib
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
 
 from . import tuning
-from .constraints import Constraints
 from .control import Control, Stop
 from .fitness.rows import Rows
 from .fitness.scorer import Scorer, one_split
@@ -103,13 +103,17 @@ class Runner:
         return np.sort(np.argsort(-merit, kind="stable")[: max(most, len(needed), limits.fewest)])
 
     def run(self, seconds: float) -> Outcome:
-        started, method, scaling = time.perf_counter(), find(self.spec.optimizer), self.spec.scaling
-        self.searched = self._prefilter(scaling)
-        scorer, box = self._cross_validator(self.searched, self.spec.classifier, scaling)
+        started, method, classifier = time.perf_counter(), find(self.spec.optimizer), self.spec.classifier
+        scalings = self._scalings(classifier)
+        self.searched = self._prefilter(scalings[0])
+        if len(scalings) > 1 and not method.chooses_scaling:
+            scalings = [self.tuned(self.searched, classifier, seconds / 4).scaling]
+        validator = cache(partial(self._cross_validator, self.searched, classifier))
+        box, limits = validator(scalings[0])[1], self.plan.constraints.among(self.searched)
         own_rng, method_rng = self.plan.generator(SEARCH, self.design.number).spawn(2)
-        limits: Constraints = self.plan.constraints.among(self.searched)
+        rows = self.plan.population[self.design.search]
         search = self.search = SubsetSearch(
-            self.spec, scorer, box, limits, self.plan.population[self.design.search], own_rng
+            self.spec, lambda scaling: validator(scaling)[0], scalings, box, limits, rows, own_rng
         )
         reason = "completed"
         try:
@@ -123,7 +127,7 @@ class Runner:
             reason = stop.reason
         self.clock_stopped |= reason == "time_limit"
         winner, front = self._conclude(search, seconds - (time.perf_counter() - started))
-        choice = Choice(self.searched[winner.mask], self.spec.classifier, scaling, winner.parameters)
+        choice = Choice(self.searched[winner.mask], classifier, search.scaling, winner.parameters)
         self._outcome = Outcome(
             choice, winner, front, self.searched, box, search.ledger, reason, time.perf_counter() - started
         )
@@ -134,8 +138,8 @@ class Runner:
     def _conclude(self, search: SubsetSearch, seconds: float) -> tuple[Candidate, list[Candidate]]:
         """The winner and the best of each size, all with scores from the job's own folds."""
         scorer, box, ledger = search.scorer, search.box, search.ledger
-        if ledger.winner is None:  # the clock allowed nothing, and a mask must still come back
-            mask = search.widest_mask
+        if not ledger.has_winner:  # the clock allowed nothing, and a mask must still come back
+            mask = ledger.winner.mask if ledger.winner else search.widest_mask
             parameters = tuning.coarse_grid(scorer, box, mask)[0]
             score = float(scorer.score(mask[None], parameters[None]).values[0])
             ledger.entries += 1
@@ -144,7 +148,7 @@ class Runner:
         winner = search.winner
         others = _unmatched(list(ledger.by_size.values())) if self.design.number == 0 else []
         if search.scores_off_the_folds:
-            parameters = self._tuned(scorer, box, winner.mask, seconds)
+            parameters = self._tune(scorer, box, winner.mask, seconds)[0]
             masks = np.array([candidate.mask for candidate in (winner, *others[: 0 if self.clock_stopped else None])])
             each = tuning.absolute(scorer, box, masks, parameters * [1, tuning.spread(scorer, masks[:1])[0]])
             scores = scorer.score(masks, each).values.tolist()
@@ -155,19 +159,27 @@ class Runner:
                 winner = winner._replace(fitness=float(search.formula(np.array(scores[:1]), masks[:1])[0]))
         return winner, _unmatched([winner, *others])
 
-    def _tuned(self, scorer: Scorer, box: ParameterBox, mask: np.ndarray, seconds: float) -> np.ndarray:
-        if not len(box.searched):
-            return box.low
+    def _tune(self, scorer: Scorer, box: ParameterBox, mask: np.ndarray, seconds: float) -> tuple[np.ndarray, float]:
         with contextlib.suppress(Stop), self.control.deadline(seconds):
-            return tuning.tune(scorer, box, mask)[0]
+            return tuning.tune(scorer, box, mask)
         self.clock_stopped = True
-        return tuning.coarse_grid(scorer, box, mask)[0]
+        return tuning.coarse_grid(scorer, box, mask)[0], 0.0
 
-    def retuned(self, choice: Choice, seconds: float, **changes: object) -> Choice:
-        """`choice` with other features or another classifier, and parameters to suit."""
-        changed = replace(choice, **changes)  # type: ignore[arg-type]
-        scorer, box = self._cross_validator(changed.features, changed.classifier, changed.scaling)
-        return replace(changed, parameters=self._tuned(scorer, box, np.ones(len(changed.features), bool), seconds))
+    def _scalings(self, classifier: str) -> list[str]:
+        if self.spec.scaling != "auto":
+            return [self.spec.scaling]
+        return ["standard"] if classifier == "cart" or self.plan.categorical.all() else ["standard", "quantile"]
+
+    def tuned(self, features: np.ndarray, classifier: str, seconds: float) -> Choice:
+        """The best scaling and parameters for a fixed subset."""
+        scalings, options = self._scalings(classifier), []
+        for scaling in scalings:
+            scorer, box = self._cross_validator(features, classifier, scaling)
+            parameters, score = box.low, 0.0
+            if len(box.searched) or len(scalings) > 1:
+                parameters, score = self._tune(scorer, box, np.ones(len(features), bool), seconds / len(scalings))
+            options.append((score, Choice(features, classifier, scaling, parameters)))
+        return max(options, key=lambda option: option[0])[1]
 
     def predict(self, choice: Choice) -> np.ndarray:
         """The classes of the design's held-out rows. They teach nothing: not even the scaler sees them."""

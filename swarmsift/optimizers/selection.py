@@ -61,11 +61,11 @@ class _Job:
             return runner.run(share)
         end = self.elapsed + share
         outcome = runner.run(share * _SEARCH_SHARE)
-        others: dict[str, dict[str, Any]] = {_BASELINE: {"features": np.arange(len(self.plan.features))}}
-        others |= {name: {"classifier": name} for name in self.spec.validation.classifiers}
+        others = {_BASELINE: (np.arange(len(self.plan.features)), self.spec.classifier)}
+        others |= {name: (outcome.choice.features, name) for name in self.spec.validation.classifiers}
         choices = {_SUBSET: outcome.choice}
-        for done, (name, changes) in enumerate(others.items()):
-            choices[name] = runner.retuned(outcome.choice, (end - self.elapsed) / (len(others) - done), **changes)
+        for done, (name, (features, classifier)) in enumerate(others.items()):
+            choices[name] = runner.tuned(features, classifier, (end - self.elapsed) / (len(others) - done))
         before = self.elapsed
         for name, choice in choices.items():
             self.predictions[name].append(Predicted(runner.predict(choice), len(choice.features)))

@@ -1,6 +1,7 @@
 """The search handle for subsets and classifier parameters: decoding, constraints and the fitness formula."""
 
 import math
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -23,20 +24,16 @@ class SubsetSearch(Search):
     def __init__(
         self,
         spec: Settled,
-        scorer: Scorer,
+        scorer_under: Callable[[str], Scorer],
+        scalings: list[str],
         box: ParameterBox,
         constraints: Constraints,
         rows: Population,
         rng: np.random.Generator,
     ) -> None:
-        self.spec, self.scorer, self.box, self.constraints, self.rows, self._rng = (
-            spec,
-            scorer,
-            box,
-            constraints,
-            rows,
-            rng,
-        )
+        self.spec, self.box, self.constraints, self.rows, self._rng = spec, box, constraints, rows, rng
+        self.scorer_under, self.scalings = scorer_under, scalings
+        self.scaling, self.scorer = scalings[0], scorer_under(scalings[0])
         self.n_features, self._n_parameters = len(constraints.costs), len(box.searched)
         self.ledger = Ledger(self.formula)
         self.fixed_threshold: float | None = None  # replaces the draws of the probability encoding
@@ -65,6 +62,23 @@ class SubsetSearch(Search):
         if parameters is None:
             parameters = np.zeros((len(masks), 2)) if judge else self.usual_parameters(masks)
         return self.spend(masks, lambda some: self._score(some, parameters[: len(some)], judge or self.judge))
+
+    def rescale(self, scaling: str) -> None:
+        """Move to another of `scalings`, under which no earlier score holds."""
+        if scaling != self.scaling:
+            self.scaling, self.scorer = scaling, self.scorer_under(scaling)
+            self.ledger.forget()
+
+    def charge(self, evaluations: int) -> None:
+        """Count work that a method scored by itself. It must leave room in the budget."""
+        charged = min(evaluations, (self.max_evaluations or math.inf) - self.evaluations - 1)
+        self.evaluations += int(charged)
+        self.ledger.entries += int(charged)
+
+    def choose(self, mask: np.ndarray, parameters: np.ndarray) -> None:
+        """Score one candidate and make it the winner, though others may have scored better on these folds."""
+        self.ledger.dethrone()
+        self.evaluate_masks(mask[None], parameters[None])
 
     def spend_the_rest(self, rng: np.random.Generator) -> None:
         """A method that ends before a budget which must be spent in full tries parameters near its winner's."""

@@ -34,12 +34,8 @@ def support_rows(search: SubsetSearch) -> np.ndarray:
     return rows if len(rows) else np.arange(len(coefficients))
 
 
-def squared_weights(scorer: Scorer, coefficients: np.ndarray) -> np.ndarray:
-    """Each feature's squared weight in a linear SVM, summed over the class pairs."""
-    rows, k = scorer.rows, scorer.rows.n_classes
-    towards = [rows.matrix[:, rows.labels == own] @ coefficients[rows.labels == own].astype(float) for own in range(k)]
-    squares = sum((towards[a][:, b] + towards[b][:, a]) ** 2 for a in range(k) for b in range(a))
-    return np.add.reduceat(squares, rows.offsets[:-1])
+def merit(scorer: Scorer, mask: np.ndarray, parameters: np.ndarray) -> np.ndarray:
+    return scorer.control.recall(scorer.sensitivities, mask, parameters, key=(scorer.name, "merit", mask, parameters))
 
 
 def eliminate(

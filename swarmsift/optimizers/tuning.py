@@ -23,6 +23,8 @@ def absolute(scorer: Scorer, box: ParameterBox, masks: np.ndarray, relative: np.
     """Parameters for each mask. A relative gamma keeps its meaning as the subset changes."""
     parameters = np.array(np.broadcast_to(relative, (len(masks), 2)), float)
     parameters[:, 1] /= spread(scorer, masks)
+    if "k" in box.names:
+        parameters[:, 0] = np.minimum(parameters[:, 0], scorer.largest_k)
     return box.clip(parameters)
 
 

@@ -8,8 +8,9 @@ from .spec import Spec
 from .table import Column, Table
 
 _JOBS: list[dict] = [
-    {"optimizer": "auto", "max_features": 2},
-    *({"optimizer": name, "validation": {"method": "none"}} for name in ("fafs", "qpaco", "svb_bpso", "svm_rfe")),
+    {"optimizer": "auto", "max_features": 2, "max_evaluations": 5, "optimizer_params": {"trees": 3}},
+    {"optimizer": "random", "max_features": 1},
+    *({"optimizer": name} for name in ("fafs", "qpaco", "svb_bpso")),
 ]
 
 

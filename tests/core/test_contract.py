@@ -7,25 +7,13 @@ import pytest
 
 from swarmsift.optimizers.control import Cancelled, Control
 from swarmsift.optimizers.errors import InvalidInput
-from swarmsift.optimizers.ledger import Ledger
 from swarmsift.optimizers.presets import PRESETS
 from swarmsift.optimizers.registry import optimizers
 from tests.support.servers import until
-from tests.support.tables import NO_VALIDATION, noise, oracle_search_score, planted, run, without_timings
+from tests.support.tables import NO_VALIDATION, SELECTING, noise, oracle_search_score, planted, run, without_timings
 
 EVERY = list(optimizers())
-SELECTING = [name for name, method in optimizers().items() if method.selects]
 SMALL = {"population": 6, "iterations": 4, "validation": NO_VALIDATION}
-
-
-@pytest.fixture
-def scored(monkeypatch):
-    """Every mask that reaches the ledger."""
-    masks, original = [], Ledger.fitness
-    monkeypatch.setattr(
-        Ledger, "fitness", lambda self, some, *rest: masks.extend(some.copy()) or original(self, some, *rest)
-    )
-    return masks
 
 
 @pytest.mark.parametrize("name", EVERY)

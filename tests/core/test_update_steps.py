@@ -6,7 +6,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 from swarmsift.optimizers import ants
-from swarmsift.optimizers.algorithms import bpso, fafs, imfo, issa, mfo, nofafs, qpaco, ssa, svb_bpso, svm_rfe
+from swarmsift.optimizers.algorithms import bpso, fafs, imfo, issa, mfo, nofafs, qpaco, ssa, svb_bpso
 from swarmsift.optimizers.moves import Elite
 from swarmsift.optimizers.search import Search
 from swarmsift.optimizers.separation import f_scores
@@ -145,6 +145,4 @@ def test_svm_rfe_scores_match_the_formula_on_libsvm_multipliers():
         expected += [
             c @ (rbf_kernel(vectors, gamma=2) - rbf_kernel(np.delete(vectors, j, 1), gamma=2)) @ c / 2 for j in range(4)
         ]
-    assert svm_rfe.margin_losses(fitter, mask, fitter.coefficients(mask, np.array([5.0, 2])), 2) == pytest.approx(
-        expected, rel=0.02, abs=0.02
-    )
+    assert fitter.sensitivities(mask, np.array([5.0, 2])) == pytest.approx(expected, rel=0.02, abs=0.02)

@@ -13,12 +13,14 @@ from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, QuantileTra
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
+from swarmsift.optimizers.registry import optimizers
 from swarmsift.optimizers.selection import select
 from swarmsift.optimizers.spec import Spec
 from swarmsift.service.reading.options import ReadOptions
 from swarmsift.service.reading.reader import read_table
 
 NO_VALIDATION = {"method": "none"}
+SELECTING = [name for name, method in optimizers().items() if method.selects]
 
 
 def bundled(name):

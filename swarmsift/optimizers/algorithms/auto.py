@@ -1,19 +1,54 @@
-"""The default search."""
+"""The default search: rank, choose a size without flattering it, correct a little, and stop."""
 
 import numpy as np
+from pydantic import Field
 
-from ..presets import method_defaults
+from .. import tuning
+from ..default_search import size_study
+from ..default_search.ranking import Ranker, copies
+from ..default_search.refinement import Refiner
+from ..parameters import ANY_GAMMA
 from ..registry import optimizer
-from ..search import Search
-from . import imfo
+from ..spec import Strict
+from ..subset_search import SubsetSearch
+
+
+class Params(Strict):
+    trees: int = Field(300, ge=3, le=100_000, description="In each round of the ranking; a fold gets a third.")
+
+
+def _show(search: SubsetSearch, masks: np.ndarray, points: np.ndarray) -> None:
+    """Score subsets on the job's folds, for the progress report and the trade-off, if the budget has room."""
+    if 4 * len(masks) < (search.max_evaluations or np.inf) - search.evaluations:
+        search.evaluate_masks(masks, tuning.absolute(search.scorer, search.box, masks, points))
 
 
 @optimizer(
     title="The default search",
-    citation="Runs imfo.",
-    defaults=method_defaults("imfo"),
-    params=imfo.Params,
-    least_population=2,
+    citation="Recursive ranking by extremely randomised trees and SVM margins, with the size chosen in nested folds.",
+    defaults={"gamma": ANY_GAMMA, "scaling": "auto", "size_weight": 0.03, "population": 30, "iterations": 6},
+    params=Params,
+    auto_columns="none",
+    chooses_scaling=True,
 )
-def auto(search: Search, rng: np.random.Generator, params: imfo.Params) -> None:
-    imfo.imfo(search, rng, params)
+def auto(search: SubsetSearch, rng: np.random.Generator, params: Params) -> None:
+    repeated, everyone = copies(search.scorer, search.constraints), np.arange(len(search.scorer.truth))
+    sizes, names = [search.n_features], list(dict.fromkeys(route.ranker for route in size_study.routes(search)))
+    ranker = Ranker(search.scorer, search.constraints, repeated, everyone, params.trees, int(rng.integers(2**62)))
+    ranks = ranker.ranks(names)
+    if search.spec.select_features:
+        sizes = size_study.ladder(search, int((~repeated).sum()))
+    _show(search, size_study.leading(search, ranks[names[0]], sizes[::3]), size_study.first_point(search))
+
+    route, rank, size, points = size_study.study(search, ranker, ranks, sizes, rng)
+    search.rescale(route.scaling)
+    _show(search, size_study.leading(search, rank, list(points)), np.array(list(points.values())))
+
+    refiner, mask = Refiner(search, rng), size_study.leading(search, rank, [size])[0]
+    point = refiner.tuned(mask, points[size])
+    if search.spec.select_features:
+        contenders = np.argsort(np.min([rank, *ranks.values()], axis=0), kind="stable")[: size + search.population]
+        corrected = refiner.corrected(mask, point, contenders[~repeated[contenders]])
+        if (corrected != mask).any():
+            mask, point = corrected, refiner.tuned(corrected, point)
+    search.choose(mask, tuning.absolute(search.scorer, search.box, mask[None], point)[0])

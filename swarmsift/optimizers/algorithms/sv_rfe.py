@@ -27,8 +27,5 @@ def sv_rfe(search: SubsetSearch, rng: np.random.Generator, params: Params) -> No
     linear = replace(
         support_vectors.fitter(search, "support", support_vectors.support_rows(search)), classifier="linear_svm"
     )
-
-    def merit_within(mask: np.ndarray) -> np.ndarray:
-        return support_vectors.squared_weights(linear, linear.coefficients(mask, np.array([params.linear_c, 0])))
-
-    support_vectors.eliminate(search, merit_within, params)
+    parameters = np.array([params.linear_c, 0])
+    support_vectors.eliminate(search, lambda mask: support_vectors.merit(linear, mask, parameters), params)

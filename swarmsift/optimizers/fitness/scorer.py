@@ -11,6 +11,7 @@ from ..control import Control
 from . import cart, knn, svm
 from .metrics import count
 from .rows import PENDING, TRAIN_ONLY, Batch, Rows
+from .sensitivity import margin_losses
 from .threads import run_on, scratch_of
 
 _CACHE_CELLS = 100_000_000  # kernel values, for all threads together
@@ -148,14 +149,16 @@ class Scorer:
 
     def coefficients(self, mask: np.ndarray, parameters: np.ndarray) -> np.ndarray:
         """An SVM's signed multipliers in its first fold, as (rows, opposing class)."""
+        work = self._svm_workspace(0)
+        svm.predict_batch(self.rows, self._classes, self._batch(mask[None], parameters[None]), work)
+        self.control.check()
+        return work.coefficients[0, : len(self.truth)]
 
-        def compute() -> np.ndarray:
-            work = self._svm_workspace(0)
-            svm.predict_batch(self.rows, self._classes, self._batch(mask[None], parameters[None]), work)
-            self.control.check()
-            return work.coefficients[0, : len(self.truth)]
-
-        return self.control.recall(compute, key=(self.name, "fit", np.packbits(mask), parameters))
+    def sensitivities(self, mask: np.ndarray, parameters: np.ndarray) -> np.ndarray:
+        """What each feature gives to that SVM's margin."""
+        losses = margin_losses(self.rows, mask, self.coefficients(mask, parameters), parameters[1], self.control.halt)
+        self.control.check()
+        return losses
 
 
 def one_split(train_labels: np.ndarray, n_test: int, n_classes: int) -> dict:

@@ -18,6 +18,7 @@ from .threads import Scratch
 _MODEL_CELLS = 8_000_000
 _SUPPORT_AT_ONCE = 64
 _LOOSE_INTERCEPT = 0.02
+_DROWNED = 0.2
 
 
 class Classes(NamedTuple):
@@ -93,6 +94,7 @@ class _Fit(NamedTuple):
     C: float
     gamma: np.float32
     shift: np.float32
+    rounding: float  # of a kernel value
     gram: np.ndarray
     first_fold: int
     end_fold: int
@@ -145,12 +147,15 @@ def _duel(rows: Rows, classes: Classes, batch: Batch, work: Workspace, fit: _Fit
             if play > _LOOSE_INTERCEPT and bound_a != bound_b:
                 status = max(status, FRAGILE)
         work.intercepts[fold - fit.first_fold, a, b] = offset
-        coefficients = work.coefficients[fold - fit.first_fold]
+        coefficients, squares = work.coefficients[fold - fit.first_fold], 0.0
         for at in range(size):
+            squares += dual.alpha[at] ** 2
             row, sign = members[at], 1 if at < size_a else -1
             coefficients[row, b if at < size_a else a] = dual.alpha[at]
             if rows.folds[row] == fold:
                 margins[row] = min(margins[row], 1 + sign * (offset - dual.gradient[at]))
+        if np.sqrt(squares) * fit.rounding > _DROWNED:  # the optimum that it reached is that of the rounding errors
+            status = UNCONVERGED
     return status
 
 
@@ -269,6 +274,7 @@ def predict_batch(rows: Rows, classes: Classes, batch: Batch, work: Workspace) -
         for column in columns:
             spread += rows.variances[column]
         shift = np.float32(gamma != LINEAR and gamma * spread < 0.5)
+        rounding = 3e-8 * (spread if gamma == LINEAR else min(2 * gamma * spread, 1))
         shared = work.gram[:0]
         if gram.worth_computing(len(rows.labels), len(columns), rows.n_classes, len(work.gram)):
             pack(rows.matrix, columns, classes.rows, work.packed)
@@ -282,6 +288,7 @@ def predict_batch(rows: Rows, classes: Classes, batch: Batch, work: Workspace) -
                 C,
                 np.float32(gamma),
                 shift,
+                rounding,
                 shared,
                 first,
                 min(first + at_a_time, rows.n_folds),

@@ -4,6 +4,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 
@@ -52,3 +53,15 @@ def run_on(threads: int, work: Callable[[int], None]) -> None:
         for helper in helpers:
             if not helper.cancel():
                 helper.result()
+
+
+def map_on(threads: int, function: Callable[[Any], Any], items: list) -> list:
+    results: list = [None] * len(items)
+    places = iter(range(len(items)))
+
+    def work(_: int) -> None:
+        for at in places:
+            results[at] = function(items[at])
+
+    run_on(min(threads, len(items)), work)
+    return results
