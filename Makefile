@@ -34,4 +34,4 @@ openapi: .venv/installed
 	$(BIN)/python -m swarmsift.service.app > openapi.json
 
 lock:
-	uv pip compile -q pyproject.toml --universal --python-version 3.11 --no-header --no-annotate -o requirements.lock
+	uv pip compile -q pyproject.toml --extra parquet --universal --python-version 3.11 --no-header --no-annotate -o requirements.lock

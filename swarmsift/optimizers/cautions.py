@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from . import leaks
 from .errors import listing
 from .plan import Plan
 from .result import Notice, Result, Stability
@@ -22,6 +23,10 @@ def stability(plan: Plan, subsets: list[np.ndarray]) -> Stability:
 
 def _about_the_rows(plan: Plan) -> Iterator[tuple[str, str]]:
     design, labelled = plan.designs[0], len(plan.rows)
+    labels = np.full(plan.table.n_rows, -1)
+    labels[plan.rows] = plan.population.labels
+    if leak := leaks.warning(plan.table, plan.features, labels):
+        yield "target_leak", leak
     if rare := [plan.classes[at] for at in plan.population.unsplittable_classes()]:
         yield (
             "rare_class",

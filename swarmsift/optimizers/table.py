@@ -1,5 +1,6 @@
 """A parsed table: one float64 matrix, and what each column's numbers stand for."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -26,8 +27,8 @@ def number_text(value: float) -> str:
 
 
 def label_key(text: str) -> str:
-    """What stays of a label when case, spacing and the spelling of a number are set aside."""
-    plain = " ".join(text.split()).casefold()
+    """What stays of a label when case, spacing, a full stop and the spelling of a number are set aside."""
+    plain = " ".join(unicodedata.normalize("NFKC", text).split()).casefold().removesuffix(".")
     try:
         number = float(plain)
     except ValueError:

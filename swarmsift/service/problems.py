@@ -1,6 +1,5 @@
 """Every error as an RFC 9457 problem. This is the only place that knows their HTTP statuses."""
 
-import errno
 from http import HTTPStatus
 from typing import Any
 
@@ -14,7 +13,7 @@ from starlette.responses import JSONResponse
 from ..optimizers.errors import InvalidInput, SwarmsiftError, TooLarge
 from ..optimizers.spec import invalid_fields
 from ..store.database import OUTAGES, cause
-from ..store.errors import Conflict, NotFound, Unavailable
+from ..store.errors import DISK_FULL, Conflict, NotFound, Unavailable
 from ..store.logs import log
 
 MEDIA_TYPE = "application/problem+json"
@@ -71,9 +70,11 @@ def _explain(error: Exception) -> tuple[int, str, str]:
             "too_large" if error.status_code == 413 else HTTPStatus(error.status_code).name.lower(),
             error.detail,
         )
+    if isinstance(error, MemoryError):
+        return 413, "too_large", "The service has too little memory for this table. Send fewer rows or columns."
     if isinstance(error, ClientDisconnect):
         return 400, "disconnected", "The upload broke off."
-    if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) or (
+    if getattr(error, "errno", None) in DISK_FULL or (
         isinstance(error, OUTAGES) and any(sign in cause(error) for sign in ("disk is full", "No space left"))
     ):
         return (
@@ -103,6 +104,7 @@ def handle_errors(app: FastAPI) -> None:
         RequestValidationError,
         ClientDisconnect,
         OSError,
+        MemoryError,
         *OUTAGES,
         Exception,
     ):

@@ -26,7 +26,8 @@ def _read(caller: Caller, upload: Upload, target: str | None = None) -> "Reading
     options = upload.options()
     if options.target is None and options.target_index is None:
         options.target = target
-    return read_table(upload.file, upload.name, options)
+    labels = (upload.labels.file, upload.labels.filename or "labels") if upload.labels else None
+    return read_table(upload.file, upload.name, options, caller.service.settings, labels)
 
 
 def describe(dataset_id: str, name: str, reading: "Reading") -> Dataset:
@@ -38,6 +39,7 @@ def describe(dataset_id: str, name: str, reading: "Reading") -> Dataset:
         id=dataset_id,
         name=name[:255],
         format=reading.format,
+        read_as=reading.read_as,
         n_rows=table.n_rows,
         target=table.target,
         classes=classes,

@@ -71,6 +71,8 @@ def upload_schema(**extra_fields: Any) -> dict[str, Any]:
         name: {**schema.get("anyOf", [schema])[0], "description": schema["description"]}
         for name, schema in options.items()
     }
+    fields["kinds"] = {"type": "string", "description": options["kinds"]["description"]}
+    fields["labels"] = {**binary, "description": "A second table, of sample ids and their labels."}
     fields |= {"name": {"type": "string", "description": "By default the file's."}, **extra_fields}
     form = {"type": "object", "required": ["file"], "properties": {"file": binary, **fields}}
     return {

@@ -31,6 +31,7 @@ class Dataset(Documented):
                     "id": "ds_0657c3a1f2b4c09d1e7a55b3c2f0",
                     "name": "tumours.csv",
                     "format": "csv",
+                    "read_as": {"encoding": "utf-8", "delimiter": ",", "decimal": ".", "header": True},
                     "n_rows": 569,
                     "target": "class",
                     "classes": {"B": 357, "M": 212},
@@ -48,6 +49,8 @@ class Dataset(Documented):
     id: str
     name: str
     format: str
+    read_as: dict[str, Any]
+    """The encoding, delimiter, decimal mark, header or sheet that was used. An upload can set each."""
     n_rows: int
     target: str | None
     """Null when it cannot be told."""

@@ -1,6 +1,10 @@
 """What can go wrong with stored things."""
 
+import errno
+
 from ..optimizers.errors import SwarmsiftError, quoted
+
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class NotFound(SwarmsiftError):

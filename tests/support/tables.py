@@ -13,11 +13,14 @@ from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, QuantileTra
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
+from swarmsift.optimizers.labels import class_labels
 from swarmsift.optimizers.registry import optimizers
 from swarmsift.optimizers.selection import select
 from swarmsift.optimizers.spec import Spec
+from swarmsift.optimizers.table import Table
 from swarmsift.service.reading.options import ReadOptions
 from swarmsift.service.reading.reader import read_table
+from swarmsift.store.settings import Limits
 
 NO_VALIDATION = {"method": "none"}
 SELECTING = [name for name, method in optimizers().items() if method.selects]
@@ -43,9 +46,34 @@ def planted(rows=160, columns=10, useful=2, shift=2.2, seed=0):
     return frame
 
 
-def read(content, name="table.csv", **options):
+def read(content, name="table.csv", labels=None, **options):
     content = content.encode() if isinstance(content, str) else content
-    return read_table(io.BytesIO(content), name, ReadOptions(**options))
+    return read_table(
+        io.BytesIO(content), name, ReadOptions(**options), Limits(), labels and (io.BytesIO(labels.encode()), "labels")
+    )
+
+
+def people():
+    """A small everyday table, with gaps, negative numbers and categories."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"height": rng.normal(170, 9, 40).round(1), "income": rng.normal(900, 1500, 40).round(2)})
+    frame = frame.assign(colour=np.resize(["red", "green", "blue"], 40), children=rng.integers(0, 4, 40))
+    frame.loc[[4, 11], "height"] = np.nan
+    return frame.assign(**{"class": np.resize(["yes", "no"], 40)})
+
+
+def meaning(table):
+    """Each column's kind and cells, however they are coded."""
+    found = {}
+    for column in table.columns:
+        positions, texts = (class_labels if column.name == table.target else Table.coded)(table, column.name)
+        found[column.name] = column.kind, [texts[at] if at >= 0 else None for at in positions]
+    return found
+
+
+def saved(write):
+    write(file := io.BytesIO())
+    return file.getvalue()
 
 
 def table_of(frame):

@@ -1,0 +1,151 @@
+"""CSV, TSV and whitespace tables."""
+
+import csv
+import io
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import IO
+
+import numpy as np
+import pandas as pd
+
+from ...optimizers.errors import InvalidInput, listing
+from ...store.settings import Limits
+from . import numbers, records
+from .cells import Cells, default_names, fill
+from .layout import Layout, choose_delimiter, find_layout
+from .options import WHITESPACE, ReadOptions, check_shape
+from .source import temporary
+
+_FORMATS = {"\t": "tsv", ";": "csv-semicolon", WHITESPACE: "whitespace"}
+_CHUNK_CELLS = 400_000
+_FEWEST_CHUNK_ROWS = 256  # pandas pays for every column of every chunk
+_SPARE_LINES = 200
+
+
+@dataclass
+class Request:
+    """One file to read."""
+
+    file: IO[bytes]
+    options: ReadOptions
+    limits: Limits
+    keep_empty_rows: bool = False
+
+
+def _frames(layout: Layout, decimal: str, wordy: list[int]) -> Iterator[pd.DataFrame]:
+    width = len(layout.names)
+    step = max(_CHUNK_CELLS // width, _FEWEST_CHUNK_ROWS)
+    for start in range(0, len(layout.data), step):
+        chunk = layout.data[start : start + step]
+        yield pd.read_csv(
+            io.BytesIO(chunk.text()),
+            sep=r"\s+" if chunk.delimiter == WHITESPACE else chunk.delimiter,
+            header=None,
+            names=range(widest := int(chunk.widths.max())),
+            usecols=range(width) if widest > width else None,
+            dtype=dict.fromkeys(wordy, object),
+            decimal=decimal,
+            na_values=numbers.MISSING,
+            keep_default_na=False,
+            skipinitialspace=True,
+            skip_blank_lines=False,
+            low_memory=False,
+        )
+
+
+def read_layout(layout: Layout, name: str, options: ReadOptions) -> Cells:
+    sampled = [cell for row in layout.sample for cell in row[:200]]
+    decimal = options.decimal or numbers.decimal_mark(sampled) or ("." if layout.data.delimiter == "," else None)
+    width = len(layout.names)
+    # Left to itself, pandas would turn TRUE and true into one boolean and forget the spelling.
+    wordy = sorted(
+        {
+            column
+            for row in layout.sample
+            for column, cell in enumerate(row[:width])
+            if cell.lower() in ("true", "false")
+        }
+    )
+    cells = Cells(
+        name, layout.names, np.empty((width, len(layout.data))), layout.named, decimal=decimal, lines=layout.data.lines
+    )
+
+    def written(column: int, rows: Sequence[int]) -> list[str]:
+        return [row[column].strip() for row in layout.data[np.array(rows)].fields()]
+
+    cells.written, cells.read_as = (
+        written,
+        {"delimiter": layout.data.delimiter, "decimal": decimal or ".", "header": layout.named},
+    )
+    if layout.skipped:
+        lines = ", ".join(map(str, layout.skipped[:20]))
+        cells.warn("skipped_lines", f"These lines look like titles, units or totals, and were left out: {lines}.")
+    if not layout.named and options.header is None:
+        cells.warn(
+            "no_header",
+            "The first row looks like data, so the columns are called c0, c1, ... If it holds names, set header=true.",
+        )
+    return fill(cells, _frames(layout, decimal or ".", wordy))
+
+
+def _transposed(layout: Layout, into: IO[bytes]) -> list[str]:
+    """Writes one sample a line, under the features' names. Returns the annotation columns that it left out."""
+
+    def wordy(column: int) -> bool:
+        cells = [row[column] for row in layout.sample if column < len(row) and not numbers.is_gap(row[column])]
+        return 2 * sum(map(numbers.is_number, cells)) < len(cells)
+
+    firsts = [row[0] for row in layout.sample]
+    names_first = wordy(0) or (layout.named and all(map(str.isdigit, firsts)) and len(set(firsts)) == len(firsts))
+    width, delimiter = len(layout.names), "\t"
+    start = next((column for column in range(names_first, width) if not wordy(column)), int(names_first))
+    kept = [0] * names_first + list(range(start, width))
+    lines: list[list[str]] = [[] for _ in kept]
+    step = max(_CHUNK_CELLS // width, 1)
+    for first in range(-1, len(layout.data), step):
+        rows = list(layout.data[max(first, 0) : first + step].fields())
+        if first < 0:
+            rows.insert(
+                0,
+                [layout.names[0] if layout.named and layout.names[0] else "sample", *layout.names[1:]]
+                if names_first
+                else layout.names,
+            )
+        columns = list(zip(*rows))
+        for line, column in zip(lines, kept):
+            csv.writer(piece := io.StringIO(), delimiter=delimiter).writerow(columns[column])
+            line.append(piece.getvalue()[:-2])
+    if not names_first:
+        lines.insert(0, ["sample", *default_names(len(layout.data))])
+    for line in lines:
+        into.write((delimiter.join(line) + "\n").encode())
+    return layout.names[names_first:start]
+
+
+def _layout(request: Request, file: IO[bytes], delimiter: str, options: ReadOptions) -> Layout:
+    limits = request.limits
+    found = records.scan(file, delimiter, limits.max_rows + _SPARE_LINES, keep_empty_rows=request.keep_empty_rows)
+    if not len(found):
+        raise InvalidInput("empty_file", "The file has no rows.")
+    check_shape(limits, len(found) - _SPARE_LINES, int(found.widths.max()) - 1)
+    layout = find_layout(found, options)
+    check_shape(limits, len(layout.data), len(layout.names))
+    return layout
+
+
+def read_delimited(request: Request) -> Cells:
+    options = request.options
+    delimiter = options.delimiter or choose_delimiter(request.file)
+    layout, name = _layout(request, request.file, delimiter, options), _FORMATS.get(delimiter, "csv")
+    if not options.transpose:
+        return read_layout(layout, name, options)
+    check_shape(request.limits, len(layout.names), len(layout.data))
+    with temporary() as turned:
+        left_out = _transposed(layout, turned)
+        cells = read_layout(_layout(request, turned, "\t", options.model_copy(update={"header": True})), name, options)
+    cells.lines = cells.written = None
+    cells.declared_kinds[0], cells.read_as["delimiter"] = "identifier", delimiter
+    if left_out:
+        cells.warn("skipped_columns", f"These columns describe the features and are not samples: {listing(left_out)}.")
+    return cells

@@ -1,0 +1,29 @@
+"""LIBSVM's sparse text. The label is column c0, and index i is column ci."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from .cells import Cells, default_names
+from .delimited import Request
+from .options import check_shape
+
+LINE = re.compile(rb"\s*[+-]?[\d.][\d.eE+-]*([ \t]+(qid|\d+):[+-]?[\w.+-]+)+\s*(#.*)?")
+
+
+def read_libsvm(request: Request) -> Cells:
+    from sklearn.datasets import load_svmlight_file
+
+    features, labels = load_svmlight_file(request.file, zero_based="auto")
+    check_shape(request.limits, features.shape[0], features.shape[1] + 1)
+    values = np.zeros((features.shape[1] + 1, len(labels)))
+    values[0] = labels
+    features.T.toarray(out=values[1:])
+
+    def written(column: int, rows: Sequence[int]) -> list[str]:
+        request.file.seek(0)
+        firsts = [start.split(None, 1)[0] for line in request.file if (start := line[:100].partition(b"#")[0].strip())]
+        return [firsts[row].decode() for row in rows] if column == 0 else []
+
+    return Cells("libsvm", default_names(len(values)), values, named=False, declared_target=0, written=written)
