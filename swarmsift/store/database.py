@@ -45,6 +45,7 @@ def new_id(prefix: str) -> str:
 
 def _prepare_sqlite(connection: Any, _: Any) -> None:
     for pragma in (
+        "page_size=16384",
         "journal_mode=WAL",
         "synchronous=FULL",
         "foreign_keys=ON",

@@ -1,6 +1,7 @@
 """Uploaded tables."""
 
 import contextlib
+import itertools
 from collections.abc import Iterator
 
 import sqlalchemy as sa
@@ -11,6 +12,8 @@ from .database import OUTAGES, Database, now, one, owned
 from .errors import Conflict
 from .schema import UNFINISHED, datasets, jobs
 
+_PARTS_AT_ONCE = 8
+
 
 @contextlib.contextmanager
 def storing(
@@ -18,13 +21,14 @@ def storing(
 ) -> Iterator[sa.Connection]:
     """Yields the transaction in which the dataset comes to exist. If that fails, nothing stays behind.
 
-    A large table's parts go first, each on its own, so that heartbeats can pass between them.
+    A large table's parts go first, a few at a time, so that heartbeats can pass between them.
     """
-    statements, large = tables.inserts(dataset_id, table), table.values.size > tables.PART_CELLS
+    statements, large = tables.inserts(dataset_id, table), table.values.size > _PARTS_AT_ONCE * tables.PART_CELLS
     try:
-        for statement in statements if large else ():
+        while large and (some := list(itertools.islice(statements, _PARTS_AT_ONCE))):
             with database.transaction() as connection:
-                connection.execute(*statement)
+                for statement in some:
+                    connection.execute(*statement)
         with database.transaction() as connection:
             for statement in statements:
                 connection.execute(*statement)

@@ -5,6 +5,7 @@ import gzip
 import io
 import re
 import zipfile
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -175,7 +176,7 @@ def test_line_numbers_count_blank_lines_and_breaks_inside_quotes():
 @pytest.mark.parametrize("row", [0, 20])
 @pytest.mark.parametrize("column", ["height", "children"])
 def test_a_stray_word_is_named_and_the_column_stays_numeric(row, column, monkeypatch):
-    monkeypatch.setattr(delimited, "_FEWEST_CHUNK_ROWS", 7)
+    monkeypatch.setattr(delimited, "_WIDE_CHUNK_ROWS", 7)
     monkeypatch.setattr(delimited, "_CHUNK_CELLS", 1)
     frame = people().astype({column: object})
     frame.loc[row, column] = "about 3"
@@ -215,16 +216,16 @@ def test_what_is_no_table_is_refused_with_the_cause(content, named):
 @settings(max_examples=300)
 @given(
     st.lists(st.lists(st.text('ab1 ,"\n\r', max_size=4), min_size=1, max_size=4), min_size=1, max_size=6),
-    st.sampled_from(["\n", "\r\n", "\r"]),
+    st.integers(1, 30),
 )
-def test_the_scanner_counts_fields_as_the_csv_module_does(rows, ending):
+def test_the_scanner_counts_fields_as_the_csv_module_does(rows, block):
     rows, written = [["x", *row] for row in rows], []
     for row in rows:
         csv.writer(line := io.StringIO()).writerow(row)
         written.append(line.getvalue()[:-2])
-    assert records.scan(io.BytesIO(ending.join(written).encode()), ",", 100).widths.tolist() == [
-        len(row) for row in rows
-    ]
+    with mock.patch.object(records, "_BLOCK", block):
+        found = records.scan(io.BytesIO("\n".join(written).encode()), ",", 100)
+    assert found.widths.tolist() == [len(row) for row in rows]
 
 
 @settings(max_examples=400)

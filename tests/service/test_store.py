@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from hypothesis import given
+from hypothesis import strategies as st
 
 from swarmsift.optimizers.result import Progress
 from swarmsift.store import datasets, jobs, leases, schema, tables
@@ -69,6 +71,19 @@ def test_a_table_of_many_parts_comes_back_whole(database, monkeypatch):
     loaded = tables.load(database, "ds")
     np.testing.assert_array_equal(loaded.values, table.values)
     assert (loaded.columns, loaded.levels, loaded.target) == (table.columns, table.levels, table.target)
+
+
+@given(
+    st.lists(
+        st.floats(allow_infinity=False)
+        | st.just(np.nan)
+        | st.decimals(-300, 300, places=2).map(float)
+        | st.integers(-200, 200).map(float),
+        min_size=1,
+    )
+)
+def test_no_stored_number_is_rounded(numbers):
+    np.testing.assert_array_equal(tables._decode(tables._encode(np.array(numbers))), numbers)
 
 
 @pytest.mark.parametrize("part_cells", [100, 100_000])

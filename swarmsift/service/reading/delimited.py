@@ -2,7 +2,10 @@
 
 import csv
 import io
+import math
+from collections import deque
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import IO
 
@@ -19,7 +22,9 @@ from .source import temporary
 
 _FORMATS = {"\t": "tsv", ";": "csv-semicolon", WHITESPACE: "whitespace"}
 _CHUNK_CELLS = 400_000
-_FEWEST_CHUNK_ROWS = 256  # pandas pays for every column of every chunk
+_WIDE_CHUNK_ROWS = 256
+_THREADS = 2
+_BOOLEANS = {spelled(word) for word in ("true", "false") for spelled in (str.lower, str.title, str.upper)}
 _SPARE_LINES = 200
 
 
@@ -35,38 +40,44 @@ class Request:
 
 def _frames(layout: Layout, decimal: str, wordy: list[int]) -> Iterator[pd.DataFrame]:
     width = len(layout.names)
-    step = max(_CHUNK_CELLS // width, _FEWEST_CHUNK_ROWS)
-    for start in range(0, len(layout.data), step):
-        chunk = layout.data[start : start + step]
-        yield pd.read_csv(
-            io.BytesIO(chunk.text()),
+
+    def parse(chunk: records.Records, text: bytes) -> pd.DataFrame:
+        return pd.read_csv(
+            io.BytesIO(text),
             sep=r"\s+" if chunk.delimiter == WHITESPACE else chunk.delimiter,
             header=None,
             names=range(widest := int(chunk.widths.max())),
             usecols=range(width) if widest > width else None,
-            dtype=dict.fromkeys(wordy, object),
+            dtype=dict.fromkeys(wordy, object) or None,
             decimal=decimal,
             na_values=numbers.MISSING,
             keep_default_na=False,
-            skipinitialspace=True,
+            skipinitialspace=b" " in text,
             skip_blank_lines=False,
-            low_memory=False,
+            low_memory=len(chunk) * widest <= _CHUNK_CELLS,  # faster, and at this size still one piece
         )
+
+    # pandas pays for every column of every chunk, with the GIL held, so a wide table gets few chunks and one thread.
+    step = max(_CHUNK_CELLS // width, min(math.ceil(len(layout.data) / 3), _WIDE_CHUNK_ROWS))
+    threads = _THREADS if step * width <= _CHUNK_CELLS and step < len(layout.data) else 0
+    pending: deque[Future[pd.DataFrame]] = deque()
+    with ThreadPoolExecutor(_THREADS) as pool:
+        for chunk in (layout.data[start : start + step] for start in range(0, len(layout.data), step)):
+            if not threads:
+                yield parse(chunk, chunk.text())
+                continue
+            pending.append(pool.submit(parse, chunk, chunk.text()))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        yield from (frame.result() for frame in pending)
 
 
 def read_layout(layout: Layout, name: str, options: ReadOptions) -> Cells:
-    sampled = [cell for row in layout.sample for cell in row[:200]]
+    sampled = [cell for row in layout.sample for cell in row[:100]]
     decimal = options.decimal or numbers.decimal_mark(sampled) or ("." if layout.data.delimiter == "," else None)
     width = len(layout.names)
     # Left to itself, pandas would turn TRUE and true into one boolean and forget the spelling.
-    wordy = sorted(
-        {
-            column
-            for row in layout.sample
-            for column, cell in enumerate(row[:width])
-            if cell.lower() in ("true", "false")
-        }
-    )
+    wordy = sorted({column for row in layout.sample for column, cell in enumerate(row[:width]) if cell in _BOOLEANS})
     cells = Cells(
         name, layout.names, np.empty((width, len(layout.data))), layout.named, decimal=decimal, lines=layout.data.lines
     )

@@ -40,7 +40,7 @@ def choose_delimiter(file: IO[bytes]) -> str:
         return declared[1].decode()
 
     def merit(delimiter: str) -> float:
-        some = records.sample(file, delimiter, 60, 1 << 23)[:200]
+        some = records.sample(file, delimiter, 100, 1 << 23)
         if not len(some) or (width := _usual_width(some)) < 2:
             return 0.3 if delimiter == "," else 0
         cells = [cell.strip() for row in some[some.widths == width][-3:].fields() for cell in _ends(row)]
@@ -67,7 +67,7 @@ def _usual_width(found: Records) -> int:
 
 
 def _stripped(found: Records) -> list[list[str]]:
-    return [[cell.strip() for cell in row] for row in found.fields()]
+    return [list(map(str.strip, row)) for row in found.fields()]
 
 
 def _is_a_scale(steps: np.ndarray) -> bool:
@@ -83,7 +83,7 @@ class _Body:
     def __init__(self, found: Records, width: int) -> None:
         usual = np.flatnonzero(found.widths == width)
         usual = usual[1:] if len(usual) > 1 else usual
-        count = min(len(usual), max(_SAMPLE_CELLS // width, 8), 200)
+        count = min(len(usual), max(_SAMPLE_CELLS // width, 5), 100)
         self.rows = _stripped(found[usual[np.linspace(0, len(usual) - 1, count).astype(int)]])
         self.width, self.numeric, self.words = width, [], {}
         for column in dict.fromkeys(_ends(list(range(width)), 40)):
@@ -207,7 +207,7 @@ def _is_total(row: list[str], body: _Body) -> bool:
 
 def find_layout(found: Records, options: ReadOptions) -> Layout:
     usual = _usual_width(found)
-    body, leading = _Body(found, usual), _stripped(found[: min(_MOST_LEADING, max(20 * _SAMPLE_CELLS // usual, 6))])
+    body, leading = _Body(found, usual), _stripped(found[: min(_MOST_LEADING, max(5 * _SAMPLE_CELLS // usual, 5))])
     above, start = _find_header(leading, body, options)
     data, skipped = found[start:], [line for at, line in enumerate(found.lines[:start].tolist()) if at != above]
     if len(data) > 1 and _is_total(_stripped(data[-1:])[0], body):

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from itertools import islice
 
 import numpy as np
 
@@ -49,7 +50,9 @@ def is_number(text: str) -> bool:
 
 def decimal_mark(texts: Iterable[str]) -> str | None:
     """The mark that most of the telling cells use. 1,234 and 12 tell nothing."""
-    votes = Counter(_marks(_dressed(text)) for text in texts if "." in text or "," in text)
+    votes = Counter(
+        _marks(_dressed(text)) for text in islice((text for text in texts if "." in text or "," in text), 500)
+    )
     return max(".,", key=votes.__getitem__) if votes["."] or votes[","] else None
 
 

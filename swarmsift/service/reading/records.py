@@ -4,51 +4,66 @@ pandas pads a short row in silence, so the rows are counted here before it parse
 """
 
 import csv
-from collections.abc import Iterable, Iterator
+import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import IO
 
 import numpy as np
 
 from ...optimizers.errors import InvalidInput
-from ...optimizers.fitness.compiled import kernel
+from ...optimizers.fitness.compiled import inner, kernel
 from .options import WHITESPACE
 from .source import blocks
 
 _FIELD_START, _IN_FIELD, _QUOTED, _QUOTE_IN_QUOTED = range(4)
-_QUOTE, _SPACE, _TAB, _CR, _LF = b'" \t\r\n'
+_QUOTE, _SPACE, _TAB, _LINE_END = b'" \t\n'
 _BLOCK = 1 << 20
 
 csv.field_size_limit(2**31 - 1)
 
 
+@inner
+def _count_plain(line: np.ndarray, delimiter: np.uint8) -> tuple[int, int]:
+    """The delimiters and the last filled field of a line without quotes, in a loop that vectorises. Else -1."""
+    delimiters = quotes = np.int32(0)
+    for at in range(len(line)):
+        delimiters, quotes = np.int32(delimiters + (line[at] == delimiter)), np.int32(quotes + (line[at] == _QUOTE))
+    filled, at = delimiters + 1, len(line) - 1
+    while at >= 0 and line[at] in (delimiter, np.uint8(_SPACE)):
+        filled, at = filled - (line[at] == delimiter), at - 1
+    return (-1, 0) if quotes else (int(delimiters), int(filled) * (at >= 0))
+
+
 @kernel
-def _scan(block: np.ndarray, delimiter: int, state: np.ndarray, out: np.ndarray) -> int:
-    """Writes (start, end, line, fields, last filled field) for each record that ends in the block."""
-    mode, fields, filled, offset, start, line, first_line, previous = state
-    spaced, count = delimiter == _SPACE, 0
-    for at in range(len(block)):
-        byte = block[at]
-        if mode == _IN_FIELD and byte > _SPACE and byte != delimiter:
-            continue
-        before = block[at - 1] if at else previous
-        line += byte == _CR or (byte == _LF and before != _CR)
-        if mode == _QUOTED:
-            mode, filled = (_QUOTE_IN_QUOTED, filled) if byte == _QUOTE else (_QUOTED, fields + 1)
-        elif byte in (_CR, _LF):
-            if byte == _CR or before != _CR:
-                out[count, 0], out[count, 1], out[count, 2] = start, offset + at, first_line
-                out[count, 3], out[count, 4] = fields + (not spaced or mode != _FIELD_START), filled
-                count += 1
-            mode, fields, filled, start, first_line = _FIELD_START, 0, 0, offset + at + 1, line
-        elif byte == delimiter or (spaced and byte == _TAB):
-            mode, fields = _FIELD_START, fields + (not spaced or mode != _FIELD_START)
-        elif byte == _QUOTE and mode != _IN_FIELD:
-            mode = _QUOTED
-        elif byte != _SPACE or mode != _FIELD_START:
-            mode, filled = _IN_FIELD, fields + 1
-    state[0], state[1], state[2], state[3], state[4] = mode, fields, filled, offset + len(block), start
-    state[5], state[6], state[7] = line, first_line, block[-1]
+def _scan(block: np.ndarray, ends: np.ndarray, delimiter: np.uint8, state: np.ndarray, out: np.ndarray) -> int:
+    """Writes (start, end, line, fields, last filled field) for each record that ends in the block.
+
+    `ends` holds the block's line ends and then its length.
+    """
+    mode, fields, filled, offset, start, line, first_line = state
+    spaced, count, begin = delimiter == _SPACE, 0, 0
+    for end in ends:
+        piece, plain = block[begin:end], -1
+        if start == offset + begin and end < len(block) and not spaced:
+            plain, filled = _count_plain(piece, delimiter)
+            fields = max(plain, 0)
+        for byte in piece[: len(piece) * (plain < 0)]:
+            if mode == _QUOTED:
+                mode, filled = (_QUOTE_IN_QUOTED, filled) if byte == _QUOTE else (_QUOTED, fields + 1)
+            elif byte == delimiter or (spaced and byte == _TAB):
+                mode, fields = _FIELD_START, fields + (not spaced or mode != _FIELD_START)
+            elif byte == _QUOTE and mode != _IN_FIELD:
+                mode = _QUOTED
+            elif byte != _SPACE or mode != _FIELD_START:
+                mode, filled = _IN_FIELD, fields + 1
+        begin, line = end + 1, line + (end < len(block))
+        if end < len(block) and mode != _QUOTED:
+            out[count, 0], out[count, 1], out[count, 2] = start, offset + end, first_line
+            out[count, 3], out[count, 4] = fields + (not spaced or mode != _FIELD_START), filled
+            mode, fields, filled, start, first_line, count = _FIELD_START, 0, 0, offset + begin, line, count + 1
+    state[0], state[1], state[2], state[3] = mode, fields, filled, offset + len(block)
+    state[4], state[5], state[6] = start, line, first_line
     return count
 
 
@@ -87,9 +102,7 @@ class Records:
 
     def text(self) -> bytes:
         """These records and nothing between them."""
-        breaks = (
-            np.flatnonzero(self.table[1:, 0] - self.table[:-1, 1] > 1 + (np.diff(self.lines) == 1)) + 1
-        )  # one line end apart
+        breaks = np.flatnonzero(self.table[1:, 0] - self.table[:-1, 1] > 1) + 1
         runs = zip(
             self.table[np.append(0, breaks), 0].tolist(), self.table[np.append(breaks, len(self)) - 1, 1].tolist()
         )
@@ -102,41 +115,44 @@ class Records:
             yield next(csv.reader([line], delimiter=self.delimiter, skipinitialspace=True), [])
 
 
-def _scan_blocks(pieces: Iterable[bytes], delimiter: str, state: np.ndarray) -> Iterator[np.ndarray]:
-    out = np.empty((_BLOCK, 5), np.int64)
-    for piece in pieces:
-        yield out[: _scan(np.frombuffer(piece, np.uint8), ord(delimiter), state, out)].copy()
+class _Scanner:
+    def __init__(self, file: IO[bytes], delimiter: str) -> None:
+        self._file, self._delimiter = file, np.uint8(ord(delimiter))
+        self._state = np.array([_FIELD_START, 0, 0, 0, 0, 1, 1])
 
+    @property
+    def line_of_open_quote(self) -> int | None:
+        return int(self._state[6]) if self._state[0] == _QUOTED else None
 
-def _new_state() -> np.ndarray:
-    return np.array([_FIELD_START, 0, 0, 0, 0, 1, 1, 0])
+    def tables(self, block_size: int) -> Iterator[np.ndarray]:
+        for piece in itertools.chain(blocks(self._file, block_size), [b"\n"]):
+            block = np.frombuffer(piece, np.uint8)
+            ends = np.append(np.flatnonzero(block == _LINE_END), len(block))
+            out = np.empty((len(ends), 5), np.int64)
+            yield out[: _scan(block, ends, self._delimiter, self._state, out)]
 
 
 def sample(file: IO[bytes], delimiter: str, wanted: int, most_bytes: int) -> Records:
-    """About the first `wanted` records that are not blank."""
-    found, pieces = (
-        [np.empty((0, 5), np.int64)],
-        (piece for source in (blocks(file, 1 << 14), [b"\n"]) for piece in source),
-    )
-    for table in _scan_blocks(pieces, delimiter, state := _new_state()):
+    """The first `wanted` records that are not blank."""
+    found, size = [], 1 << 16
+    for table in itertools.islice(_Scanner(file, delimiter).tables(size), most_bytes // size):
         found.append(table[table[:, 4] > 0])
-        wanted -= len(found[-1])
-        if wanted <= 0 or state[3] > most_bytes:
+        if sum(map(len, found)) >= wanted:
             break
-    return Records(file, delimiter, np.concatenate(found))
+    return Records(file, delimiter, np.concatenate(found)[:wanted])
 
 
 def scan(file: IO[bytes], delimiter: str, most: int, *, keep_empty_rows: bool = False) -> Records:
-    """Every record that is not blank, or somewhat more than `most` of them."""
-    found, pieces = [], (piece for source in (blocks(file, _BLOCK), [b"\n"]) for piece in source)
-    for table in _scan_blocks(pieces, delimiter, state := _new_state()):
+    """Every record that is not blank, or somewhat more than `most` of them. Lines must end in \\n alone."""
+    found, scanner = [], _Scanner(file, delimiter)
+    for table in scanner.tables(_BLOCK):
         found.append(table[(table[:, 4] > 0) | (keep_empty_rows & (table[:, 1] > table[:, 0]))])
         most -= len(found[-1])
         if most < 0:
             break
     else:
-        if state[0] == _QUOTED:
+        if line := scanner.line_of_open_quote:
             raise InvalidInput(
-                "unclosed_quote", f"A quote opens in line {state[6]} and is never closed. Close or remove it."
+                "unclosed_quote", f"A quote opens in line {line} and is never closed. Close or remove it."
             )
     return Records(file, delimiter, np.concatenate(found))

@@ -68,9 +68,11 @@ def read_workbook(request: Request) -> Cells:
     name, others = _choose_sheet(book, request.options.sheet)
     sheet, file = book.get_sheet_by_name(name, load_merged_cells=False), temporary()
     top, _ = sheet.start or (0, 0)
-    writer = csv.writer(text := io.TextIOWrapper(file, "utf-8", newline=""))
+    writer = csv.writer(text := io.TextIOWrapper(file, "utf-8", newline=""), lineterminator="\n")
     writer.writerows([[]] * top)  # keeps line numbers equal to the sheet's row numbers
-    writer.writerows([cell if type(cell) is str else cell_text(cell) for cell in row] for row in sheet.to_python())
+    writer.writerows(
+        [cell.replace("\r", "") if type(cell) is str else cell_text(cell) for cell in row] for row in sheet.to_python()
+    )
     text.detach()
     cells = read_delimited(
         replace(request, file=file, options=request.options.model_copy(update={"delimiter": ",", "decimal": "."}))
