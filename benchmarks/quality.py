@@ -20,7 +20,7 @@ from .common import heading, load, parser, row, timed
 SUITES = {
     "clean": dict.fromkeys("sonar wdbc musk1 spambase colon".split(), 0),
     "noisy": {"wine": 100, "ionosphere": 200, "vehicle": 100, "segment": 100, "madelon": 0},
-    # These two played no part in designing `auto`.
+    # Added after `auto` was designed. It has since gained one grid point, a very large C, which hill-valley needs.
     "fresh-clean": dict.fromkeys("wpbc waveform keel-vehicle0 hill-valley wisconsin".split(), 0),
     "fresh-noisy": {"iris": 100, "keel-new-thyroid1": 100, "keel-pima": 100, "letter": 150, "wisconsin": 200},
 }

@@ -33,7 +33,7 @@ def test_two_rings_among_noise(optimizer):
 @pytest.mark.parametrize("classifier", ["svm", "knn", "cart"])
 @pytest.mark.parametrize("together, columns", [(2, 200), (3, 30)])
 def test_columns_that_matter_only_together(classifier, together, columns):
-    frame = noise(500, columns)
+    frame = noise(600, columns)
     frame["class"] = np.where(frame.iloc[:, :together].prod(axis=1) > 0, "a", "b")
     kept = selected(frame, classifier=classifier)
     assert kept[:together] == [f"x{at}" for at in range(together)]

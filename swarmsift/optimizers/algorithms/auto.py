@@ -26,7 +26,13 @@ def _show(search: SubsetSearch, masks: np.ndarray, points: np.ndarray) -> None:
 @optimizer(
     title="The default search",
     citation="Recursive ranking by extremely randomised trees and SVM margins, with the size chosen in nested folds.",
-    defaults={"gamma": ANY_GAMMA, "scaling": "auto", "size_weight": 0.03, "population": 30, "iterations": 6},
+    defaults={
+        "gamma": ANY_GAMMA,
+        "scaling": "auto",
+        "size_weight": size_study.SIZE_WEIGHT,
+        "population": 30,
+        "iterations": 6,
+    },
     params=Params,
     auto_columns="none",
     chooses_scaling=True,

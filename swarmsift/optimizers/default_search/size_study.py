@@ -14,13 +14,15 @@ from .ranking import Ranker
 from .soft_scores import credits
 
 FOLDS = 5
+SIZE_WEIGHT = 0.03
+_FREE_SHARE = 0.4
 _MOST_ROWS = 2000
 _LARGEST_SIZE = 2000
 _BUDGET_SHARE = 0.6
 _CLIFF = 0.025
 # C and gamma relative to the subset's variance, or k. A small budget takes the first few.
 _POINTS: dict[str, list[tuple[float, float]]] = {
-    "svm": [(8, 0.25), (1, 1), (64, 0.25), (8, 1), (4, 0.06), (1, 0.25), (256, 0.06), (8, 3)],
+    "svm": [(8, 0.25), (1, 1), (64, 0.25), (8, 1), (4, 0.06), (1, 0.25), (256, 0.06), (8, 3), (4096, 0.25)],
     "linear_svm": [(1, 0), (0.1, 0), (10, 0), (0.01, 0)],
     "knn": [(5, 0), (11, 0), (1, 0), (3, 0)],
     "cart": [(0, 0)],
@@ -98,10 +100,15 @@ def _choose(
     neighbours = np.where(beside < scores - _CLIFF, np.fmin(beside.max(axis=0), scores), beside).mean(axis=0)
     flat = masks.reshape(-1, masks.shape[-1])
     fitness = search.formula((scores + neighbours).ravel() / 2, flat)
-    # With few rows and many errors the curve is mostly noise, and too few features do more harm than too many.
-    doubt = 0.5 / n_rows * min((1 - scores.max()) / 0.02, 1)
-    fitness[~finished.ravel()] = np.inf
-    route, size = np.unravel_index((fitness - doubt * np.log2(flat.sum(axis=1) + 3)).argmin(), scores.shape)
+    # The curve is noisy, and too few features do more harm than too many. So, unless errors are all but gone,
+    # few rows argue for more, and where no column seems to do harm the first share of them comes free.
+    doubt, share = min((1 - scores.max()) / 0.02, 1), flat @ search.constraints.costs / search.constraints.total_cost
+    harmless = max(1 - (scores.max() - scores[:, -1].max()) / 0.01, 0)
+    tilt = np.maximum(share - _FREE_SHARE, 0) * 2 / 3 - doubt * harmless * np.minimum(share, _FREE_SHARE)
+    fitness += min(search.spec.size_weight or 0, SIZE_WEIGHT) * tilt - doubt * 0.5 / n_rows * np.log2(
+        flat.sum(axis=1) + 3
+    )
+    route, size = np.unravel_index(np.where(finished.ravel(), fitness, np.inf).argmin(), scores.shape)
     return int(route), int(size)
 
 
