@@ -5,6 +5,9 @@ x-swarmsift: &swarmsift
   environment:
     SWARMSIFT_DATABASE_URL: postgresql://swarmsift:${POSTGRES_PASSWORD:-swarmsift}@postgres:5432/swarmsift
     SWARMSIFT_REDIS_URL: redis://redis:6379/0
+    SWARMSIFT_API_KEYS: ${SWARMSIFT_API_KEYS:-}
+    SWARMSIFT_ALLOW_UNAUTHENTICATED: "true"  # the port is published on 127.0.0.1 only; set keys before you change that
+    SWARMSIFT_ALLOWED_HOSTS: api
   depends_on:
     postgres: {condition: service_healthy}
     redis: {condition: service_healthy}

@@ -1,8 +1,9 @@
 """How a running job is steered from outside: threads, cancelling, the clock and the checkpoint."""
 
 import hashlib
-import os
+import math
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -28,19 +29,25 @@ def available_cores() -> int:
     """Within the CPU affinity and a container's quota."""
     from joblib import cpu_count
 
-    return int(os.environ.get("SWARMSIFT_CORES") or cpu_count())
+    return cpu_count()
 
 
 class Control:
-    """Any thread may set `threads`, call `cancel` or `progress`, and drain `unsaved`.
+    """Any thread may set `threads` or `paused`, call `cancel` or `progress`, and drain `unsaved`.
 
     A job is deterministic, so its checkpoint is only the outcome of each costly call, filed under the call's
     inputs. Resuming runs the job again from its seed and finds those outcomes in `saved`.
     """
 
-    def __init__(self, threads: int | None = None, saved: dict[bytes, np.ndarray] | None = None, spent_s: float = 0):
+    def __init__(
+        self,
+        threads: int | None = None,
+        saved: dict[bytes, np.ndarray] | None = None,
+        spent_s: float = 0,
+        memory: float = math.inf,
+    ):
         self.threads = threads or available_cores()
-        self.saved, self.spent_s = saved, spent_s
+        self.saved, self.spent_s, self.memory, self.paused = saved, spent_s, memory, False
         self.unsaved: deque[tuple[bytes, np.ndarray]] = deque()
         self.halt = np.zeros(1, np.int64)  # compiled loops read this
         self.progress: Callable[[], Progress] = Progress
@@ -55,6 +62,8 @@ class Control:
         self.progress = Progress
 
     def raise_if_cancelled(self) -> None:
+        while self.paused and not self.halt[0]:
+            time.sleep(0.02)
         if self._cancelled:
             raise Cancelled
 

@@ -11,6 +11,7 @@ from pydantic import (
     ValidationError,
     model_validator,
 )
+from pydantic_core import from_json
 
 from .errors import InvalidInput, listing
 
@@ -49,6 +50,16 @@ class Strict(BaseModel):
             return cls.model_validate(fields)
         except ValidationError as error:
             raise invalid_fields([{**fault, "loc": inside + fault["loc"]} for fault in error.errors()]) from None
+
+    @classmethod
+    def parse_json(cls, text: str, field: str) -> Self:
+        try:
+            fields = from_json(text.encode(errors="replace"))
+        except ValueError as error:
+            raise InvalidInput(
+                "invalid_json", f'{field} is not JSON: {error}. An example is {{"max_features": 10}}.'
+            ) from None
+        return cls.parse(fields, (field,))
 
 
 def invalid_fields(faults: list[Any]) -> InvalidInput:

@@ -27,7 +27,7 @@ def _settings() -> "Settings":
 
 
 def _serve(arguments: argparse.Namespace) -> None:
-    from ..worker.capacity import default_slots
+    from ..worker.capacity import Capacity
     from .server import serve
 
     settings, workers = _settings(), arguments.workers
@@ -35,13 +35,13 @@ def _serve(arguments: argparse.Namespace) -> None:
         settings,
         arguments.host,
         arguments.port,
-        workers if workers is not None else 0 if settings.redis_url else default_slots(),
+        Capacity.of(settings, 0 if workers is None and settings.redis_url else workers),
     )
 
 
 def _work(arguments: argparse.Namespace) -> None:
     from ..store.database import Database
-    from ..worker.capacity import default_slots
+    from ..worker.capacity import Capacity
     from ..worker.node import has_live_slot
 
     settings = _settings()
@@ -51,7 +51,7 @@ def _work(arguments: argparse.Namespace) -> None:
     elif settings.redis_url:
         from ..worker.celery_pool import work
 
-        work(settings, settings.redis_url.get_secret_value(), arguments.concurrency or default_slots())
+        work(settings, settings.redis_url.get_secret_value(), Capacity.of(settings, arguments.concurrency or None))
     else:
         raise InvalidInput(
             "invalid_setting",
@@ -76,12 +76,14 @@ def _parser() -> argparse.ArgumentParser:
     serve.add_argument("--host", default="127.0.0.1")
     serve.add_argument("--port", type=_count, default=8000)
     serve.add_argument(
-        "--workers", type=_count, help="local job slots; 0 is API only (default: one a core, or 0 with Redis)"
+        "--workers",
+        type=_count,
+        help="local job slots; 0 is API only (default: one a core and a spare, or 0 with Redis)",
     )
     serve.set_defaults(run=_serve)
 
     worker = commands.add_parser("worker", help="run a Celery worker on SWARMSIFT_REDIS_URL")
-    worker.add_argument("--concurrency", type=_count, help="job slots (default: one a core)")
+    worker.add_argument("--concurrency", type=_count, help="job slots (default: one a core and a spare)")
     worker.add_argument("--check", action="store_true", help="only exit with 0 if a slot on this host is ready")
     worker.set_defaults(run=_work)
     return parser

@@ -13,12 +13,12 @@ from ..optimizers.fairness import fair_specs
 from ..optimizers.result import Result
 from ..optimizers.spec import Spec, Strict
 from ..optimizers.summary import Run, Summary, summarise
-from ..store import comparisons, datasets
+from ..store import comparisons, datasets, idempotency
 from ..store.database import Database, new_id
 from ..store.job_spec import JobOptions, JobSpec
 from ..store.schema import Status
 from .context import Caller
-from .submissions import settled_spec
+from .submissions import settled_spec, submission
 from .views import Dataset, moment, spliced
 
 _MOST_JOBS = 10_000
@@ -95,7 +95,7 @@ def _contenders(request: ComparisonRequest) -> dict[str, Spec]:
     }
 
 
-def create_comparison(caller: Caller, request: ComparisonRequest) -> str:
+def create_comparison(caller: Caller, request: ComparisonRequest, repeatable: idempotency.Request | None) -> str:
     if request.spec.seed is None:
         request.spec.seed = secrets.randbelow(2**31)
     fair, first_runs, names = fair_specs(request.spec, _contenders(request)), [], {}
@@ -112,17 +112,13 @@ def create_comparison(caller: Caller, request: ComparisonRequest) -> str:
                 ) from None
     specs: dict[str, JobSpec] = {
         new_id("job"): spec.model_copy(update={"seed": (request.spec.seed + run) % _SEEDS})
-        for run, spec in itertools.product(range(request.runs), first_runs)
+        for run, (spec, _) in itertools.product(range(request.runs), first_runs)
     }
     comparison_id, described = new_id("cmp"), Described(**dict(request), dataset_names=names, job_ids=list(specs))
     with caller.database.transaction() as connection:
-        comparisons.add(
-            connection,
-            owner=caller.owner,
-            comparison_id=comparison_id,
-            description=described.model_dump_json(),
-            specs=specs,
-        )
+        idempotency.remember(connection, repeatable, comparison_id)
+        queued = submission(caller, specs, request.runs * sum(max(seconds, 0.1) for _, seconds in first_runs))
+        comparisons.add(connection, queued, comparison_id=comparison_id, description=described.model_dump_json())
     caller.service.wake_workers(len(specs))
     return comparison_id
 

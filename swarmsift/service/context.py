@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
-from fastapi import Depends, Query, Request
+from fastapi import Depends, Header, Query, Request
 
 from ..store.database import Database
 from ..store.settings import Settings
@@ -47,4 +47,10 @@ Wait = Annotated[
 ]
 Limit = Annotated[int, Query(ge=1, le=1000, description="Items on a page, newest first.")]
 ID_PATTERN = r"^[A-Za-z0-9_-]{1,64}$"
+IdempotencyKey = Annotated[
+    str | None,
+    Header(
+        pattern=r"^[ -~]{1,255}$", description="Sent again with the same request, it returns what the first created."
+    ),
+]
 After = Annotated[str | None, Query(pattern=ID_PATTERN, description="The `next` of the page before.")]

@@ -13,7 +13,7 @@ from starlette.responses import JSONResponse
 from ..optimizers.errors import InvalidInput, SwarmsiftError, TooLarge
 from ..optimizers.spec import invalid_fields
 from ..store.database import OUTAGES, cause
-from ..store.errors import DISK_FULL, Conflict, NotFound, Unavailable
+from ..store.errors import DISK_FULL, Conflict, NotFound, QueueFull, Unavailable
 from ..store.logs import log
 
 MEDIA_TYPE = "application/problem+json"
@@ -22,6 +22,7 @@ _STATUSES: dict[type, int] = {
     InvalidInput: 422,
     NotFound: 404,
     Conflict: 409,
+    QueueFull: 429,
     Unavailable: 503,
 }
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "10"}, 503: {"Retry-After": "2"}}

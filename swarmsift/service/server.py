@@ -1,6 +1,7 @@
 """`swarmsift serve`: the API, its local job slots and its chores, in one process tree."""
 
 import gc
+import ipaddress
 import signal
 import socket
 import threading
@@ -9,17 +10,25 @@ from ..optimizers.errors import InvalidInput
 from ..store.database import Database
 from ..store.logs import log
 from ..store.settings import Settings
+from ..worker.capacity import Capacity
 from ..worker.embedded import LocalSlots
 from ..worker.housekeeping import Housekeeping
 
 
-def _listen(host: str, port: int) -> socket.socket:
+def _listen(host: str, port: int, settings: Settings) -> socket.socket:
     try:
-        return socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
-        )
+        family, *_, address = socket.getaddrinfo(
+            host, port, socket.AF_INET6 if ":" in host else socket.AF_INET, flags=socket.AI_PASSIVE
+        )[0]
+        if ipaddress.ip_address(address[0]).is_loopback or settings.api_keys or settings.allow_unauthenticated:
+            return socket.create_server(address, family=family, backlog=2048)
     except (OSError, OverflowError) as error:
         raise InvalidInput("cannot_listen", f"Cannot listen on {host}:{port}: {error}") from None
+    raise InvalidInput(
+        "unauthenticated",
+        f"On {host}, anyone could read every upload. Set SWARMSIFT_API_KEYS or, if something else guards the port, "
+        "SWARMSIFT_ALLOW_UNAUTHENTICATED=true.",
+    )
 
 
 def _preload() -> None:
@@ -30,16 +39,17 @@ def _preload() -> None:
     gc.freeze()
 
 
-def serve(settings: Settings, host: str, port: int, workers: int) -> None:
-    listener, database = _listen(host, port), Database(settings)
+def serve(settings: Settings, host: str, port: int, capacity: Capacity) -> None:
+    listener, database = _listen(host, port, settings), Database(settings)
     database.migrate()
-    slots = LocalSlots(database, workers)  # they load their kernels while this process loads the API
+    slots = LocalSlots(database, capacity)  # they load their kernels while this process loads the API
     try:
         import uvicorn
 
         from .app import create_app
         from .context import Service
         from .watcher import Watcher
+        from .webhooks import Courier
 
         doorbell = None
         if settings.redis_url:
@@ -53,8 +63,10 @@ def serve(settings: Settings, host: str, port: int, workers: int) -> None:
         watcher = Watcher(database, lambda: server.should_exit)
         app.state.service = Service(settings, database, watcher, slots, doorbell)
         Housekeeping(database, settings, doorbell)
+        if settings.callback_hosts:
+            Courier(database, settings)
         threading.Thread(target=_preload, daemon=True).start()
-        log.info("serving", url=f"http://{host}:{listener.getsockname()[1]}", slots=workers)
+        log.info("serving", url=f"http://{host}:{listener.getsockname()[1]}", slots=capacity.slots)
         for number in (signal.SIGINT, signal.SIGTERM):  # uvicorn raises the signal again once it has stopped
             signal.signal(number, server.handle_exit)
         server.run([listener])

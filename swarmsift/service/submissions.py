@@ -1,20 +1,29 @@
 """Creates datasets and jobs. Whatever can be refused is refused before anything is stored."""
 
+import hashlib
 import json
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from pydantic import BaseModel
+from sqlalchemy import Connection
+from sqlalchemy.exc import IntegrityError
 
 from ..optimizers.errors import InvalidInput
 from ..optimizers.labels import class_labels, target_fault
 from ..optimizers.table import Table
-from ..store import datasets, jobs
+from ..store import datasets, idempotency, jobs
 from ..store.database import new_id
+from ..store.idempotency import Request
 from ..store.job_spec import JobOptions, JobSpec
+from ..store.logs import log
 from .context import Caller
 from .uploads import Upload
 from .views import Dataset
+from .webhooks import check_url
 
 if TYPE_CHECKING:
     from .reading.reader import Reading
@@ -49,61 +58,83 @@ def describe(dataset_id: str, name: str, reading: "Reading") -> Dataset:
     )
 
 
-def settled_spec(caller: Caller, options: JobOptions, dataset_id: str, table: Table) -> JobSpec:
+def settled_spec(caller: Caller, options: JobOptions, dataset_id: str, table: Table) -> tuple[JobSpec, float]:
+    """With every default filled in, and the core seconds that it is expected to take."""
+    from ..optimizers.forecast import core_seconds
     from ..optimizers.plan import make_plan
 
+    if options.callback_url:
+        check_url(options.callback_url, caller.service.settings)
     test_id = options.validation.dataset_id if options.validation else None
-    test = None if test_id is None else datasets.load(caller.database, owner=caller.owner, dataset_id=test_id)
-    return JobSpec.model_validate(
-        dict(options) | vars(make_plan(table, options, test).spec) | {"dataset_id": dataset_id}
+    plan = make_plan(
+        table,
+        options,
+        None if test_id is None else datasets.load(caller.database, owner=caller.owner, dataset_id=test_id),
+    )
+    return JobSpec.model_validate(dict(options) | vars(plan.spec) | {"dataset_id": dataset_id}), core_seconds(plan)
+
+
+def submission(caller: Caller, specs: dict[str, JobSpec], core_seconds: float) -> jobs.Submission:
+    return jobs.Submission(caller.owner, specs, core_seconds, caller.service.settings.max_queued_jobs)
+
+
+def once(
+    caller: Caller, key: str | None, create: Callable[[Caller, Any, Request | None], str], asked: Upload | BaseModel
+) -> str:
+    """Calls `create`, unless the same key has already made something of the same request. Returns the id."""
+    if key is None:
+        return create(caller, asked, None)
+    content = (
+        asked.digest() if isinstance(asked, Upload) else json.dumps(asked.model_dump(exclude_none=True), sort_keys=True)
+    )
+    request = Request(caller.owner, key, hashlib.sha256(f"{create.__name__} {content}".encode()).hexdigest())
+    try:
+        return idempotency.earlier(caller.database, request) or create(caller, asked, request)
+    except IntegrityError:
+        if winner := idempotency.earlier(caller.database, request):
+            return winner
+        raise
+
+
+def _storing(caller: Caller, dataset_id: str, upload: Upload, reading: "Reading") -> AbstractContextManager[Connection]:
+    description = describe(dataset_id, upload.name, reading).model_dump_json()
+    return datasets.storing(
+        caller.database, owner=caller.owner, dataset_id=dataset_id, table=reading.table, description=description
     )
 
 
-def create_dataset(caller: Caller, upload: Upload) -> str:
+def create_dataset(caller: Caller, upload: Upload, request: Request | None) -> str:
     if "spec" in upload.fields:
         raise InvalidInput("invalid_field", "spec: this route only stores the file. Send both to /v1/select.")
-    dataset_id, reading = new_id("ds"), _read(caller, upload)
-    description = describe(dataset_id, upload.name, reading).model_dump_json()
-    with datasets.storing(
-        caller.database,
-        owner=caller.owner,
-        dataset_id=dataset_id,
-        table=reading.table,
-        description=description,
-    ):
-        return dataset_id
+    reading, dataset_id = _read(caller, upload), new_id("ds")
+    with _storing(caller, dataset_id, upload, reading) as connection:
+        idempotency.remember(connection, request, dataset_id)
+    return dataset_id
 
 
-def create_job(caller: Caller, asked: JobSpec) -> str:
+def _queue(
+    caller: Caller,
+    transaction: AbstractContextManager[Connection],
+    spec: JobSpec,
+    core_seconds: float,
+    request: Request | None,
+) -> str:
+    job_id = new_id("job")
+    with transaction as connection:
+        idempotency.remember(connection, request, job_id)
+        jobs.add(connection, submission(caller, {job_id: spec}, core_seconds))
+    caller.service.wake_workers()
+    log.info("job accepted", job_id=job_id, owner=caller.owner)
+    return job_id
+
+
+def create_job(caller: Caller, asked: JobSpec, request: Request | None) -> str:
     table = datasets.load(caller.database, owner=caller.owner, dataset_id=asked.dataset_id)
-    job_id, spec = new_id("job"), settled_spec(caller, asked, asked.dataset_id, table)
-    with caller.database.transaction() as connection:
-        jobs.add(connection, owner=caller.owner, specs={job_id: spec})
-    caller.service.wake_workers()
-    return job_id
+    return _queue(caller, caller.database.transaction(), *settled_spec(caller, asked, asked.dataset_id, table), request)
 
 
-def parse_options(text: str) -> JobOptions:
-    try:
-        return JobOptions.parse(json.loads(text or "{}"), ("spec",))
-    except (json.JSONDecodeError, RecursionError) as error:
-        raise InvalidInput(
-            "invalid_json", f'spec is not JSON: {error}. An example is {{"max_features": 10}}.'
-        ) from None
-
-
-def create_dataset_and_job(caller: Caller, upload: Upload) -> str:
-    options = parse_options(upload.fields.get("spec", ""))
-    dataset_id, job_id, reading = new_id("ds"), new_id("job"), _read(caller, upload, options.target)
-    spec = settled_spec(caller, options, dataset_id, reading.table)
-    description = describe(dataset_id, upload.name, reading).model_dump_json()
-    with datasets.storing(
-        caller.database,
-        owner=caller.owner,
-        dataset_id=dataset_id,
-        table=reading.table,
-        description=description,
-    ) as connection:
-        jobs.add(connection, owner=caller.owner, specs={job_id: spec})
-    caller.service.wake_workers()
-    return job_id
+def create_dataset_and_job(caller: Caller, upload: Upload, request: Request | None) -> str:
+    options = JobOptions.parse_json(upload.fields.get("spec") or "{}", "spec")
+    reading, dataset_id = _read(caller, upload, options.target), new_id("ds")
+    settled = settled_spec(caller, options, dataset_id, reading.table)
+    return _queue(caller, _storing(caller, dataset_id, upload, reading), *settled, request)

@@ -1,6 +1,7 @@
 """Receives a file, as multipart or as the raw body. It is spooled to an unnamed temporary file."""
 
 import asyncio
+import hashlib
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from pathlib import PureWindowsPath
@@ -25,6 +26,13 @@ class Upload:
     name: str
     fields: dict[str, str]
     labels: UploadFile | None = None
+
+    def digest(self) -> str:
+        files = [self.file, *([self.labels.file] if self.labels else [])]
+        digests = [hashlib.file_digest(file, "sha256").hexdigest() for file in files]  # type: ignore[call-overload]
+        for file in files:
+            file.seek(0)
+        return ascii([self.name, digests, sorted(self.fields.items())])
 
     def options(self) -> ReadOptions:
         return ReadOptions.parse({name: value for name, value in self.fields.items() if name != "spec" and value != ""})

@@ -109,7 +109,7 @@ def job_json(row: sa.Row) -> str:
         "links": {
             "self": path,
             "dataset": f"/v1/datasets/{row.dataset_id}",
-            **{name: f"{path}/{name}" for name in ("result", "cancel")},
+            **{name: f"{path}/{name}" for name in ("result", "events", "cancel")},
         },
     }
     return spliced(

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from . import jobs, schema, tables
+from . import idempotency, jobs, schema, tables
 from .database import Database, now, one, owned
-from .job_spec import JobSpec
 from .schema import UNFINISHED, Status, comparisons, results
 
 _MEMBERS = schema.jobs.c
@@ -19,13 +18,10 @@ class Standing(NamedTuple):
     counts: dict[str, int]
 
 
-def add(
-    connection: sa.Connection, *, owner: str, comparison_id: str, description: str, specs: dict[str, JobSpec]
-) -> None:
-    connection.execute(
-        sa.insert(comparisons).values(id=comparison_id, owner=owner, created_at=now(), description=description)
-    )
-    jobs.add(connection, owner=owner, specs=specs, comparison_id=comparison_id)
+def add(connection: sa.Connection, submission: jobs.Submission, *, comparison_id: str, description: str) -> None:
+    row = {"id": comparison_id, "owner": submission.owner, "created_at": now(), "description": description}
+    connection.execute(sa.insert(comparisons).values(row))
+    jobs.add(connection, submission, comparison_id)
 
 
 def get(database: Database, *, owner: str, comparison_id: str) -> sa.Row:
@@ -48,11 +44,11 @@ def standing(database: Database, comparison_id: str) -> Standing:
     )
 
 
-def finished_among(database: Database, comparison_ids: Collection[str]) -> set[str]:
+def unfinished_among(database: Database, comparison_ids: Collection[str]) -> list[str]:
     busy = sa.exists().where(_MEMBERS.comparison_id == comparisons.c.id, _MEMBERS.status.in_(UNFINISHED))
-    return set(comparison_ids) - {
+    return [
         row.id for row in database.rows(sa.select(comparisons.c.id).where(comparisons.c.id.in_(comparison_ids), busy))
-    }
+    ]
 
 
 def job_results(database: Database, job_ids: list[str]) -> Iterator[sa.Row]:
@@ -77,4 +73,5 @@ def delete(database: Database, *, owner: str, comparison_id: str) -> None:
             sa.delete(schema.jobs).where(_MEMBERS.comparison_id == comparison_id).returning(_MEMBERS.id)
         ).all()
         connection.execute(sa.delete(comparisons).where(comparisons.c.id == comparison_id))
+        idempotency.forget(connection, comparison_id)
     tables.erase(database, *job_ids)

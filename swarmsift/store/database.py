@@ -17,8 +17,10 @@ from .settings import Settings
 REVISION = "0001"
 _MIGRATION_LOCK = 0x5357_4654
 _CONNECT_PATIENCE_S = 60
+# The last option keeps a frozen process from holding its row locks.
+_POSTGRESQL = {"connect_timeout": 3, "tcp_user_timeout": 5000, "options": "-c idle_in_transaction_session_timeout=10s"}
 # What a lost, busy or full database raises.
-OUTAGES = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError)
+OUTAGES = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.InternalError, sa.exc.TimeoutError)
 
 
 class now(sa.FunctionElement):
@@ -41,6 +43,10 @@ def _postgresql_now(*_: Any, **__: Any) -> str:
 def new_id(prefix: str) -> str:
     """Ids sort by age, so one is also a paging cursor that outlives its row."""
     return f"{prefix}_{time.time_ns() // 1000:014x}{secrets.token_hex(7)}"
+
+
+def age_s(identifier: str) -> float:
+    return time.time() - int(identifier.partition("_")[2][:14], 16) / 1e6
 
 
 def _prepare_sqlite(connection: Any, _: Any) -> None:
@@ -75,7 +81,7 @@ class Database:
         self.engine = sa.create_engine(
             url,
             isolation_level="AUTOCOMMIT",
-            connect_args={"timeout": 20} if self.is_sqlite else {"connect_timeout": 3, "tcp_user_timeout": 5000},
+            connect_args={"timeout": 20} if self.is_sqlite else _POSTGRESQL,
             pool_pre_ping=not self.is_sqlite,
             pool_size=8,
             max_overflow=16,

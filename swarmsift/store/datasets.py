@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import sqlalchemy as sa
 
 from ..optimizers.table import Table
-from . import tables
+from . import idempotency, tables
 from .database import OUTAGES, Database, now, one, owned
 from .errors import Conflict
 from .schema import UNFINISHED, datasets, jobs
@@ -72,4 +72,5 @@ def delete(database: Database, *, owner: str, dataset_id: str) -> None:
         if job_id := connection.scalar(sa.select(jobs.c.id).where(needs_it).limit(1)):
             raise Conflict("dataset_in_use", f"Job {job_id} still needs this dataset. Cancel it, or wait for it.")
         connection.execute(sa.delete(datasets).where(datasets.c.id == dataset_id))
+        idempotency.forget(connection, dataset_id)
     tables.erase(database, dataset_id)

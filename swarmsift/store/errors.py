@@ -18,5 +18,9 @@ class Conflict(SwarmsiftError):
     pass
 
 
+class QueueFull(SwarmsiftError):
+    pass
+
+
 class Unavailable(SwarmsiftError):
     pass

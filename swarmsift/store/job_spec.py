@@ -1,9 +1,9 @@
 """A spec as it is submitted and stored: the search, and what only the service reads."""
 
 import json
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import ConfigDict, field_validator
+from pydantic import ConfigDict, Field, field_validator
 
 from ..optimizers.spec import Spec
 
@@ -13,6 +13,8 @@ _MOST_METADATA_BYTES = 16_384
 class JobOptions(Spec):
     """A job's spec without its dataset."""
 
+    callback_url: Annotated[str, Field(min_length=1, max_length=2000)] | None = None
+    """Gets a signed POST when the job is final. The operator must list its host."""
     metadata: dict[str, Any] | None = None
     """Yours; returned as it is."""
 

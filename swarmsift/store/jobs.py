@@ -1,37 +1,74 @@
 """Jobs as their owners see them: create, read, cancel and delete."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from ..optimizers.errors import InvalidInput
 from ..optimizers.result import Progress
-from . import datasets, tables
+from . import datasets, idempotency, leases, tables
 from .database import Database, now, one, owned
-from .errors import Conflict
+from .errors import Conflict, QueueFull
 from .job_spec import JobSpec
-from .schema import UNFINISHED, Status, jobs, results
+from .schema import QUICK_S, UNFINISHED, Lane, Status, jobs, results
 
 _NO_PROGRESS = Progress().model_dump_json()
-_INSERT = sa.insert(jobs).values(status=Status.QUEUED, attempts=0, created_at=now(), progress=_NO_PROGRESS)
+_INSERT = sa.insert(jobs).values(
+    status=Status.QUEUED,
+    attempts=0,
+    spent_s=0,
+    callback_attempts=0,
+    created_at=now(),
+    turn=now() + sa.bindparam("delay"),
+    progress=_NO_PROGRESS,
+)
+_TURN_S = 60  # each job of a comparison queues as if it came this much later, so that others pass between them
+_QUEUED = sa.select(sa.func.count()).where(jobs.c.owner == sa.bindparam("owner"), jobs.c.status == Status.QUEUED)
+
+_STATES = sa.select(jobs.c.id, jobs.c.status, jobs.c.progress).where(jobs.c.id.in_(sa.bindparam("ids", expanding=True)))
 
 
-def add(connection: sa.Connection, *, owner: str, specs: dict[str, JobSpec], comparison_id: str | None = None) -> None:
+class Submission(NamedTuple):
+    owner: str
+    specs: dict[str, JobSpec]  # by job id
+    core_seconds: float  # expected, for them all
+    most_queued: int
+
+
+def add(connection: sa.Connection, submission: Submission, comparison_id: str | None = None) -> None:
+    owner, specs, core_seconds, most_queued = submission
+    if len(specs) > most_queued:
+        raise InvalidInput(
+            "too_many_jobs", f"That makes {len(specs)} jobs, and the queue holds {most_queued}. Ask for fewer runs."
+        )
+    if connection.execute(_QUEUED, {"owner": owner}).scalar_one() + len(specs) > most_queued:
+        raise QueueFull(
+            "queue_full", f"You may have {most_queued} jobs queued. Wait for some to finish, or cancel some."
+        )
     needed = {
         dataset_id for spec in specs.values() for dataset_id in (spec.dataset_id, spec.test_dataset_id) if dataset_id
     }
     for dataset_id in sorted(needed):
         datasets.hold(connection, owner, dataset_id)
+    shared = {
+        "owner": owner,
+        "comparison_id": comparison_id,
+        "lane": Lane.QUICK if core_seconds < QUICK_S else Lane.LONG,
+    }
     rows = [
         {
+            **shared,
             "id": job_id,
-            "owner": owner,
             "dataset_id": spec.dataset_id,
             "test_dataset_id": spec.test_dataset_id,
             "spec": spec.model_dump_json(),
+            "delay": place * _TURN_S,
+            "callback_due": 0 if spec.callback_url else None,
         }
-        for job_id, spec in specs.items()
+        for place, (job_id, spec) in enumerate(specs.items())
     ]
-    connection.execute(_INSERT.values(comparison_id=comparison_id), rows)
+    connection.execute(_INSERT, rows)
 
 
 def get(database: Database, *, owner: str, job_id: str) -> sa.Row:
@@ -40,16 +77,23 @@ def get(database: Database, *, owner: str, job_id: str) -> sa.Row:
     return one(database.rows(query), "job", job_id)
 
 
-def finished_among(database: Database, job_ids: Collection[str]) -> set[str]:
-    """A deleted job counts: nobody should go on waiting for it."""
-    running: Sequence[sa.Row] = database.rows(sa.select(jobs.c.id, jobs.c.status).where(jobs.c.id.in_(job_ids)))
-    return set(job_ids) - {row.id for row in running if row.status in UNFINISHED}
+def unfinished_among(database: Database, job_ids: Collection[str]) -> dict[str, tuple[str, str]]:
+    """Each one's status and progress."""
+    found = database.rows(_STATES, {"ids": list(job_ids)})
+    return {row.id: (row.status, row.progress) for row in found if row.status in UNFINISHED}
+
+
+def census(database: Database) -> dict[str, int]:
+    return dict(map(tuple, database.rows(sa.select(jobs.c.status, sa.func.count()).group_by(jobs.c.status))))
+
+
+def longest_wait_s(database: Database) -> float:
+    return database.value(sa.select(now() - sa.func.min(jobs.c.created_at)).where(jobs.c.status == Status.QUEUED)) or 0
 
 
 def cancel_where(connection: sa.Connection, which: sa.ColumnElement[bool]) -> None:
     """A running job's worker finds its lease gone at the next heartbeat, and stops."""
-    ended = {"status": Status.CANCELLED, "finished_at": now(), "lease": None}
-    connection.execute(sa.update(jobs).where(which, jobs.c.status.in_(UNFINISHED)).values(ended))
+    leases.end(connection, which & jobs.c.status.in_(UNFINISHED), Status.CANCELLED)
 
 
 def cancel(database: Database, *, owner: str, job_id: str) -> sa.Row:
@@ -63,4 +107,5 @@ def delete(database: Database, *, owner: str, job_id: str) -> None:
         deleted = connection.execute(sa.delete(jobs).where(owned(jobs, owner, job_id)).returning(jobs.c.comparison_id))
         if comparison_id := one(deleted.all(), "job", job_id).comparison_id:
             raise Conflict("job_in_comparison", f"The job belongs to comparison {comparison_id}. Delete that instead.")
+        idempotency.forget(connection, job_id)
     tables.erase(database, job_id)

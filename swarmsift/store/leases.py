@@ -3,18 +3,41 @@ so a job that is delivered twice runs once, and a worker that was given up on ch
 
 import json
 import secrets
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from ..optimizers.result import Progress
+from . import checkpoints
 from .database import Database, now
-from .schema import Status, jobs, results
+from .schema import Lane, Status, jobs, results
 
 MAX_ATTEMPTS = 3
 _RUNNING = jobs.c.status == Status.RUNNING
 _REQUEUED = {"status": Status.QUEUED, "lease": None, "node": None}
-_NEXT = sa.select(jobs.c.id).where(jobs.c.status == Status.QUEUED).order_by(jobs.c.id).limit(1)
+_NEXT = sa.select(jobs.c.id).where(jobs.c.status == Status.QUEUED).order_by(jobs.c.lane, jobs.c.turn).limit(1)
+_CLAIM = (
+    sa.update(jobs)
+    .where(
+        jobs.c.id
+        == _NEXT.where(jobs.c.lane <= sa.bindparam("slowest")).with_for_update(skip_locked=True).scalar_subquery()
+    )
+    .values(
+        status=Status.RUNNING,
+        attempts=jobs.c.attempts + 1,
+        lease=sa.bindparam("token"),
+        lease_until=now() + sa.bindparam("seconds"),
+        node=sa.bindparam("claimant"),
+        started_at=sa.func.coalesce(jobs.c.started_at, now()),
+    )
+    .returning(jobs.c.id, jobs.c.lease, jobs.c.spec, jobs.c.attempts, jobs.c.spent_s)
+)
+_ON_NODE = (
+    sa.select(jobs.c.id, jobs.c.lane)
+    .where(_RUNNING, jobs.c.node == sa.bindparam("node"))
+    .order_by(jobs.c.lane, jobs.c.started_at, jobs.c.id)
+)
 
 
 class Lease(NamedTuple):
@@ -22,6 +45,7 @@ class Lease(NamedTuple):
     token: str
     spec: str
     attempt: int
+    spent_s: float
 
     @property
     def held(self) -> sa.ColumnElement[bool]:
@@ -32,64 +56,57 @@ def any_queued(database: Database) -> bool:
     return bool(database.rows(_NEXT))
 
 
-def claim(database: Database, *, node: str, seconds: float) -> Lease | None:
-    if not any_queued(database):  # an idle slot takes no write lock
-        return None
-    statement = (
-        sa.update(jobs)
-        .where(jobs.c.id == _NEXT.with_for_update(skip_locked=True).scalar_subquery())
-        .values(
-            status=Status.RUNNING,
-            attempts=jobs.c.attempts + 1,
-            lease=secrets.token_hex(8),
-            lease_until=now() + seconds,
-            node=node,
-            started_at=sa.func.coalesce(jobs.c.started_at, now()),
-        )
-        .returning(jobs.c.id, jobs.c.lease, jobs.c.spec, jobs.c.attempts)
+def claim(database: Database, *, node: str, seconds: float, slowest: Lane = Lane.LONG) -> Lease | None:
+    claimed = database.rows(
+        _CLAIM, {"claimant": node, "seconds": seconds, "slowest": slowest, "token": secrets.token_hex(8)}
     )
-    claimed = database.rows(statement)
     return Lease(*claimed[0]) if claimed else None
 
 
-def running_on(database: Database, node: str) -> int:
-    return database.value(sa.select(sa.func.count()).where(_RUNNING, jobs.c.node == node))
+def running_on(database: Database, node: str) -> Sequence[sa.Row]:
+    """Quick jobs first, then the oldest."""
+    return database.rows(_ON_NODE, {"node": node})
 
 
-def renew(database: Database, lease: Lease, *, seconds: float, progress: Progress) -> bool:
+def renew(
+    database: Database,
+    lease: Lease,
+    *,
+    seconds: float,
+    progress: Progress,
+    checkpoint: bytes | None = None,
+    **values: Any,
+) -> bool:
     """False once the job was cancelled, deleted or given to another worker."""
-    return bool(
-        database.change(
-            sa.update(jobs).where(lease.held).values(lease_until=now() + seconds, progress=progress.model_dump_json())
-        )
-    )
+    values |= {"lease_until": now() + seconds, "progress": progress.model_dump_json()}
+    statement = sa.update(jobs).where(lease.held).values(values)
+    if checkpoint is None:
+        return bool(database.change(statement))
+    with database.transaction() as connection:
+        if held := bool(connection.execute(statement).rowcount):
+            checkpoints.append(connection, lease.job_id, checkpoint)
+    return held
 
 
-def _failure(code: str, detail: str) -> dict:
-    return {
-        "status": Status.FAILED,
-        "error": json.dumps({"code": code, "detail": detail}),
-        "finished_at": now(),
-        "lease": None,
-    }
+def end(connection: sa.Connection, which: sa.ColumnElement[bool], status: Status, **values: Any) -> list[str]:
+    """The one way into a final state. Returns the jobs that took it."""
+    statement = sa.update(jobs).where(which).values(status=status, finished_at=now(), lease=None, **values)
+    ended = list(connection.scalars(statement.returning(jobs.c.id)))
+    checkpoints.discard(connection, ended)
+    return ended
 
 
 def succeed(database: Database, lease: Lease, *, result: str, progress: Progress) -> bool:
-    ended = {
-        "status": Status.SUCCEEDED,
-        "progress": progress.model_dump_json(),
-        "finished_at": now(),
-        "lease": None,
-    }
     with database.transaction() as connection:
-        if not connection.execute(sa.update(jobs).where(lease.held).values(ended)).rowcount:
+        if not end(connection, lease.held, Status.SUCCEEDED, progress=progress.model_dump_json()):
             return False
         connection.execute(sa.insert(results), {"job_id": lease.job_id, "result": result})
     return True
 
 
-def fail(database: Database, lease: Lease, *, code: str, detail: str) -> bool:
-    return bool(database.change(sa.update(jobs).where(lease.held).values(_failure(code, detail))))
+def fail(database: Database, which: sa.ColumnElement[bool], *, code: str, detail: str) -> list[str]:
+    with database.transaction() as connection:
+        return end(connection, which, Status.FAILED, error=json.dumps({"code": code, "detail": detail}))
 
 
 def hand_back(database: Database, which: sa.ColumnElement[bool]) -> None:
@@ -97,23 +114,15 @@ def hand_back(database: Database, which: sa.ColumnElement[bool]) -> None:
     database.change(sa.update(jobs).where(_RUNNING, which).values(**_REQUEUED, attempts=jobs.c.attempts - 1))
 
 
-def reap(database: Database) -> list[sa.Row]:
+def reap(database: Database) -> dict[str, Status]:
     """Requeue the jobs whose workers fell silent, or fail those that have had their attempts."""
     expired = _RUNNING & (jobs.c.lease_until < now())
     if not database.rows(sa.select(jobs.c.id).where(expired).limit(1)):
-        return []
+        return {}
     detail = (
         f"The job's worker died or froze in each of {MAX_ATTEMPTS} attempts. It may need more memory than the "
         "worker has: lower max_search_rows or prefilter, or give the worker more."
     )
-    steps = (
-        (jobs.c.attempts >= MAX_ATTEMPTS, _failure("worker_lost", detail)),
-        (jobs.c.attempts < MAX_ATTEMPTS, _REQUEUED),
-    )
-    return [
-        row
-        for which, values in steps
-        for row in database.rows(
-            sa.update(jobs).where(expired, which).values(values).returning(jobs.c.id, jobs.c.status)
-        )
-    ]
+    failed = fail(database, expired & (jobs.c.attempts >= MAX_ATTEMPTS), code="worker_lost", detail=detail)
+    again = sa.update(jobs).where(expired, jobs.c.attempts < MAX_ATTEMPTS).values(_REQUEUED).returning(jobs.c.id)
+    return dict.fromkeys(failed, Status.FAILED) | {row.id: Status.QUEUED for row in database.rows(again)}

@@ -15,7 +15,11 @@ def configure_logs(level: str) -> None:
         structlog.processors.format_exc_info,
     ]
     formatter = structlog.stdlib.ProcessorFormatter
-    structlog.configure([*shared, formatter.wrap_for_formatter], logger_factory=structlog.stdlib.LoggerFactory())
+    structlog.configure(
+        [structlog.stdlib.filter_by_level, *shared, formatter.wrap_for_formatter],
+        logger_factory=structlog.stdlib.LoggerFactory(),
+        cache_logger_on_first_use=True,
+    )
     handler = logging.StreamHandler()
     handler.setFormatter(formatter(processor=structlog.processors.JSONRenderer(), foreign_pre_chain=shared))
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)

@@ -1,6 +1,6 @@
 """The tables. A change here needs a migration. JSON is kept as text, so it is served as it was stored."""
 
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 
 from sqlalchemy import Column, Double, ForeignKey, Index, Integer, LargeBinary, MetaData, Table, Text
 
@@ -18,6 +18,15 @@ class Status(StrEnum):
 
 
 UNFINISHED = (Status.QUEUED, Status.RUNNING)
+QUICK_S = 30
+
+
+class Lane(IntEnum):
+    """Jobs that are expected to take under QUICK_S go first, until they prove otherwise."""
+
+    QUICK = 0
+    LONG = 1
+
 
 metadata = MetaData()
 
@@ -50,6 +59,11 @@ jobs = Table(
     Column("comparison_id", Text),
     Column("status", Text, nullable=False),
     Column("attempts", Integer, nullable=False),
+    Column("lane", Integer, nullable=False),
+    Column("turn", Double, nullable=False),
+    Column("spent_s", Double, nullable=False),
+    Column("callback_due", Double),
+    Column("callback_attempts", Integer, nullable=False),
     Column("lease", Text),
     Column("lease_until", Double),
     Column("node", Text),
@@ -63,7 +77,9 @@ jobs = Table(
     Index("jobs_by_owner_and_status", "owner", "status", "id"),
     Index("jobs_by_dataset", "dataset_id", "id"),
     Index("jobs_by_comparison", "comparison_id", "status"),
-    Index("jobs_in_turn", "status", "id"),
+    Index("jobs_in_turn", "status", "lane", "turn"),
+    Index("jobs_by_test_dataset", "test_dataset_id"),
+    Index("jobs_by_callback", "callback_due"),
 )
 
 comparisons = Table(
@@ -82,6 +98,25 @@ results = Table(
     metadata,
     Column("job_id", Text, ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
     Column("result", Text, nullable=False),
+)
+
+checkpoints = Table(
+    "checkpoints",
+    metadata,
+    Column("job_id", Text, ForeignKey("jobs.id", ondelete="CASCADE"), nullable=False),
+    Column("version", Text, nullable=False),
+    Column("data", LargeBinary, nullable=False),
+    Index("checkpoints_by_job", "job_id"),
+)
+
+idempotency_keys = Table(
+    "idempotency_keys",
+    metadata,
+    Column("owner", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("fingerprint", Text, nullable=False),
+    Column("created_id", Text, nullable=False),
+    Index("idempotency_keys_by_creation", "created_id"),
 )
 
 # The processes that can run a job. A node is one `serve` or `worker` command.

@@ -3,62 +3,83 @@
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ..optimizers.control import Cancelled, Control
 from ..optimizers.errors import SwarmsiftError
 from ..optimizers.plan import make_plan
 from ..optimizers.selection import run_plan
-from ..store import leases, tables
+from ..store import checkpoints, leases, tables
 from ..store.database import OUTAGES, Database
 from ..store.job_spec import JobSpec
 from ..store.logs import log
+from ..store.schema import QUICK_S, Lane
+from .node import Node
 from .repeating import Repeating
 
 _HEARTBEAT_S = 0.5
+_CHECKPOINTS_PER_LEASE = 5
 Value = TypeVar("Value")
 
 
 class Attempt:
-    def __init__(self, database: Database, lease: leases.Lease, *, node: str, cores: int, lease_s: float) -> None:
-        self.database, self.lease, self.node, self.cores, self.lease_s = database, lease, node, cores, lease_s
-        self.control = Control(cores)
+    def __init__(self, database: Database, lease: leases.Lease, node: Node, lease_s: float) -> None:
+        self.database, self.lease, self.node, self.lease_s = database, lease, node, lease_s
+        self.control = Control(1, saved={}, spent_s=lease.spent_s, memory=node.capacity.memory // node.capacity.slots)
+        self._started = self._checkpointed = time.perf_counter()
 
-    def _share_cores(self) -> None:
-        """A job alone takes every core; jobs that run together divide them."""
-        self.control.threads = max(self.cores // max(leases.running_on(self.database, self.node), 1), 1)
+    def _renew(self, *, checkpoint: bool) -> None:
+        control, spent_s = self.control, self.lease.spent_s + time.perf_counter() - self._started
+        entries = [control.unsaved[at] for at in range(len(control.unsaved) * checkpoint)]
+        values: dict[str, Any] = {"spent_s": spent_s, "checkpoint": checkpoints.pack(entries) if entries else None}
+        if spent_s > QUICK_S:
+            values["lane"] = Lane.LONG
+        if not leases.renew(self.database, self.lease, seconds=self.lease_s, progress=control.progress(), **values):
+            control.cancel()
+        for _ in entries:
+            control.unsaved.popleft()
+        if checkpoint:
+            self._checkpointed = time.perf_counter()
+
+    def _take_share_of_cores(self) -> None:
+        capacity, running = self.node.capacity, leases.running_on(self.database, self.node.name)
+        job_ids = [job.id for job in running]
+        if self.lease.job_id in [job.id for job in running if job.lane == Lane.LONG][capacity.active :]:
+            # It turned out long, and must not keep the slot that is held for quick jobs.
+            self._renew(checkpoint=True)
+            leases.hand_back(self.database, self.lease.held)
+            self.control.cancel()
+        elif self.lease.job_id in job_ids:
+            threads = capacity.threads(job_ids.index(self.lease.job_id), len(running))
+            self.control.threads, self.control.paused = max(threads, 1), not threads
 
     def _beat(self) -> None:
-        if not leases.renew(self.database, self.lease, seconds=self.lease_s, progress=self.control.progress()):
-            self.control.cancel()
-        self._share_cores()
+        self._renew(checkpoint=time.perf_counter() - self._checkpointed >= self.lease_s / _CHECKPOINTS_PER_LEASE)
+        self._take_share_of_cores()
 
-    def _patiently(self, step: Callable[[], Value]) -> Value:
+    def _patiently(self, step: Callable[..., Value], *arguments: Any) -> Value:
         """An outage is no fault of the job, so it waits for the database."""
         while True:
             try:
-                return step()
+                return step(*arguments)
             except OUTAGES:
                 self.control.raise_if_cancelled()
                 time.sleep(_HEARTBEAT_S)
 
-    def _compute(self) -> Callable[[], bool]:
+    def _compute(self) -> Callable[[], object]:
         """Returns the step that saves the outcome."""
-        failure = partial(leases.fail, self.database, self.lease)
+        database, control, failure = self.database, self.control, partial(leases.fail, self.database, self.lease.held)
         try:
             spec = JobSpec.model_validate_json(self.lease.spec)
-            self._patiently(self._share_cores)
-            table = self._patiently(partial(tables.load, self.database, spec.dataset_id))
-            test = (
-                self._patiently(partial(tables.load, self.database, spec.test_dataset_id))
-                if spec.test_dataset_id
-                else None
-            )
-            result = run_plan(make_plan(table, spec, test), self.control)
-            progress = self.control.progress().model_copy(update={"fraction": 1.0, "eta_s": 0.0})
-            return partial(
-                leases.succeed, self.database, self.lease, result=result.model_dump_json(), progress=progress
-            )
+            self._patiently(self._take_share_of_cores)
+            if self.lease.spent_s:
+                control.saved = self._patiently(checkpoints.load, database, self.lease.job_id)
+                log.info("job resumed", saved_steps=len(control.saved))
+            table = self._patiently(tables.load, database, spec.dataset_id)
+            test = self._patiently(tables.load, database, spec.test_dataset_id) if spec.test_dataset_id else None
+            result = run_plan(make_plan(table, spec, test), control)
+            progress = control.progress().model_copy(update={"fraction": 1.0, "eta_s": 0.0})
+            return partial(leases.succeed, database, self.lease, result=result.model_dump_json(), progress=progress)
         except Cancelled:
             raise
         except SwarmsiftError as error:
@@ -78,7 +99,7 @@ class Attempt:
             )
 
     def run(self) -> None:
-        started, heartbeat = time.perf_counter(), Repeating("heartbeat", self._beat, _HEARTBEAT_S)
+        heartbeat = Repeating("heartbeat", self._beat, _HEARTBEAT_S)
         log.info("job started", attempt=self.lease.attempt)
         try:
             saved = self._patiently(self._compute())
@@ -87,4 +108,4 @@ class Attempt:
         finally:
             heartbeat.stop()
             self.control.release()
-        log.info("job ended" if saved else "job left", seconds=round(time.perf_counter() - started, 3))
+        log.info("job ended" if saved else "job left", seconds=round(time.perf_counter() - self._started, 3))

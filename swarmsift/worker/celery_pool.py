@@ -7,15 +7,24 @@ from typing import TYPE_CHECKING, Any
 
 import billiard
 from celery import shared_task, signals
+from kombu import Connection
 
 from ..store.database import Database
 from ..store.settings import Settings
 from .broker import TASK, Doorbell, celery_app
+from .capacity import Capacity
 from .housekeeping import Housekeeping
-from .node import leave, name_node
+from .node import Node
 
 if TYPE_CHECKING:
     from .slot import Slot
+
+
+class _Eager(Connection):
+    """Left alone, Celery waits up to half a minute between attempts to reconnect."""
+
+    def ensure_connection(self, *arguments: Any, **keywords: Any) -> Connection:
+        return super().ensure_connection(*arguments, **keywords | {"interval_start": 1, "interval_max": 2})
 
 
 @cache
@@ -40,8 +49,8 @@ def run_jobs() -> None:
     _slot().drain()
 
 
-def work(settings: Settings, redis_url: str, concurrency: int) -> None:
-    database, node = Database(settings), name_node()
+def work(settings: Settings, redis_url: str, capacity: Capacity) -> None:
+    database, node = Database(settings), Node.found(capacity)
     database.migrate()
 
     @signals.worker_shutting_down.connect(weak=False)
@@ -50,12 +59,13 @@ def work(settings: Settings, redis_url: str, concurrency: int) -> None:
         for child in billiard.active_children():
             os.kill(child.pid, signal.SIGKILL)
             child.join()
-        leave(database, node)
+        node.leave(database)
         os._exit(0)
 
     Housekeeping(database, settings, Doorbell(redis_url))
     app = celery_app(redis_url)
+    app.amqp.Connection = _Eager
     app.conf.imports = [__name__]
     app.Worker(
-        concurrency=concurrency, quiet=True, without_gossip=True, without_mingle=True, without_heartbeat=True
+        concurrency=capacity.slots, quiet=True, without_gossip=True, without_mingle=True, without_heartbeat=True
     ).start()

@@ -9,7 +9,8 @@ import threading
 
 from ..store.database import Database
 from ..store.logs import log
-from .node import leave, name_node
+from .capacity import Capacity
+from .node import Node
 from .repeating import Repeating
 
 _POLL_S = 1  # finds jobs that another process queued
@@ -24,9 +25,9 @@ def _spawn() -> subprocess.Popen:
 
 
 class LocalSlots:
-    def __init__(self, database: Database, count: int) -> None:
-        self._database, self._node = database, name_node()
-        self._processes = [_spawn() for _ in range(count)]
+    def __init__(self, database: Database, capacity: Capacity) -> None:
+        self._database, self._node = database, Node.found(capacity)
+        self._processes = [_spawn() for _ in range(capacity.slots)]
         self._supervisor = Repeating("supervisor", self._replace_dead, 1)
 
     def _replace_dead(self) -> None:
@@ -47,7 +48,7 @@ class LocalSlots:
         for process in self._processes:
             process.kill()
             process.wait()
-        leave(self._database, self._node)
+        self._node.leave(self._database)
 
 
 def _serve_slot() -> None:

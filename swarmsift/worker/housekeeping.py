@@ -1,9 +1,10 @@
 """Chores that every node runs and any may do first: they are safe to repeat."""
 
 import time
+from functools import partial
 from typing import TYPE_CHECKING
 
-from ..store import leases, slots
+from ..store import leases, retention, slots
 from ..store.database import Database
 from ..store.logs import log
 from ..store.settings import Settings
@@ -19,11 +20,10 @@ class Housekeeping:
     def __init__(self, database: Database, settings: Settings, doorbell: "Doorbell | None") -> None:
         self.database, self.settings, self.doorbell = database, settings, doorbell
         self._reachable_since = self._last_reached = 0.0
-        self._chores = [Repeating("reaper", self._reap, 1)]
-
-    def stop(self) -> None:
-        for chore in self._chores:
-            chore.stop()
+        Repeating("reaper", self._reap, 1)
+        Repeating("sweeper", partial(retention.sweep, database), 600)
+        if days := settings.retention_days:
+            Repeating("retention", partial(retention.expire, database, days), min(max(days * 86_400 / 10, 1), 600))
 
     def _reap(self) -> None:
         queued, moment = leases.any_queued(self.database), time.monotonic()
@@ -31,7 +31,7 @@ class Housekeeping:
             self._reachable_since = moment
         self._last_reached = moment
         if moment - self._reachable_since >= _GRACE_S:
-            for job in leases.reap(self.database):
-                log.warning("lease expired", job_id=job.id, status=job.status)
+            for job_id, status in leases.reap(self.database).items():
+                log.warning("lease expired", job_id=job_id, status=status)
         if queued and self.doorbell and self.doorbell.unanswered() == 0:
             self.doorbell.ring(len(slots.live_nodes(self.database)))

@@ -130,7 +130,6 @@ def test_a_small_kernel_cache_changes_no_prediction(classes, monkeypatch):
     values, labels, folds = problem(5, classes=classes, columns=60)
     roomy, _ = ours(values, labels, folds, "svm", {"C": 3000, "gamma": 0.01})
     monkeypatch.setattr(scorer_module, "_CACHE_CELLS", 1)
-    monkeypatch.setattr(scorer_module, "_LEAST_CACHE_CELLS", 1)
     assert (ours(values, labels, folds, "svm", {"C": 3000, "gamma": 0.01})[0] == roomy).all()
 
 

@@ -71,7 +71,7 @@ def test_the_compose_commands_run_a_job(postgres, tmp_path):
         assert in_compose in text
         text = text.replace(in_compose, here)
     services, programs = (
-        yaml.safe_load(text.replace("${SWARMSIFT_API_KEYS:-}", ""))["services"],
+        yaml.safe_load(text.replace("${SWARMSIFT_API_KEYS:-}", "''"))["services"],
         {"swarmsift": SWARMSIFT, "python": sys.executable},
     )
     try:

@@ -5,10 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.support.tables import NO_VALIDATION, bundled, planted, run, without_timings
-
-QUICK = {"optimizer": "random", "max_evaluations": 20, "validation": NO_VALIDATION}
-ENDLESS = {"optimizer": "random", "max_evaluations": 10**9}
+from tests.support.tables import ENDLESS, QUICK, bundled, planted, run, without_timings
 
 
 @pytest.fixture(scope="module")

@@ -35,7 +35,7 @@ def storing(database, dataset_id, table=None):
 def job_id(database):
     job_id = new_id("job")
     with storing(database, "ds") as connection:
-        jobs.add(connection, owner="", specs={job_id: JobSpec(dataset_id="ds")})
+        jobs.add(connection, jobs.Submission("", {job_id: JobSpec(dataset_id="ds")}, 1, 10))
     return job_id
 
 
@@ -52,13 +52,13 @@ def test_a_job_delivered_many_times_is_claimed_once(database, job_id):
 
 def test_a_worker_that_was_given_up_on_changes_nothing(database, job_id):
     late = leases.claim(database, node="a", seconds=-1)
-    assert [row.status for row in leases.reap(database)] == ["queued"]
+    assert leases.reap(database) == {job_id: "queued"}
     current = leases.claim(database, node="b", seconds=10)
     assert not leases.reap(database)
     assert not leases.renew(database, late, seconds=10, progress=Progress())
     assert not leases.succeed(database, late, result="1", progress=Progress())
     assert leases.succeed(database, current, result="2", progress=Progress())
-    assert not leases.fail(database, current, code="late", detail="")
+    assert not leases.fail(database, current.held, code="late", detail="")
     row = jobs.get(database, owner="", job_id=job_id)
     assert (row.status, row.attempts, row.result) == ("succeeded", 2, "2")
 

@@ -7,6 +7,7 @@ import os
 import shutil
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
 import tempfile
@@ -136,20 +137,27 @@ class Deployment:
     """Embedded on SQLite, or, given `postgres`, an API and a Celery worker on it and on a Redis of their own."""
 
     def __init__(self, folder, postgres=None, slots=2, **settings):
+        """With `slots` None, there are as many as the service has by default."""
         self.folder, self.postgres, self.port, self.workers = Path(folder), postgres, free_port(), []
         self.url, self.settings = f"http://127.0.0.1:{self.port}", settings
         self.redis = Redis(self.folder) if postgres else None
         if postgres:
             settings |= {"database_url": postgres.new_database(), "redis_url": self.redis.url}
-        command = [SWARMSIFT, "serve", "--port", self.port, "--workers", 0 if postgres else slots]
+        command = [
+            SWARMSIFT,
+            "serve",
+            "--port",
+            self.port,
+            *([] if postgres or slots is None else ["--workers", slots]),
+        ]
         self.api = Process(
             command, self.folder / "api.log", env=clean_environment(data_dir=self.folder / "data", **settings)
         )
         self.client = httpx.Client(base_url=self.url, timeout=620)
-        if postgres and slots:
+        if postgres and slots != 0:
             self.add_worker(slots)
         try:
-            self.wait_until_ready("/readyz" if slots else "/healthz")
+            self.wait_until_ready("/readyz" if slots != 0 else "/healthz")
         except TimeoutError:
             self.close()
             raise TimeoutError(self.api.log.read_text()[-3000:]) from None
@@ -157,7 +165,7 @@ class Deployment:
     def add_worker(self, slots=1, prefix=()):
         """In an empty folder of its own: workers share no disk."""
         home = Path(tempfile.mkdtemp(prefix="worker-", dir=self.folder))
-        command = [*prefix, SWARMSIFT, "worker", "--concurrency", slots]
+        command = [*prefix, SWARMSIFT, "worker", *([] if slots is None else ["--concurrency", slots])]
         environment = clean_environment(data_dir=home, **self.settings)
         self.workers.append(Process(command, home.with_suffix(".log"), env=environment, cwd=home))
         return self.workers[-1]
@@ -166,6 +174,36 @@ class Deployment:
     def runner(self):
         """The process whose children run the jobs."""
         return self.workers[0] if self.workers else self.api
+
+    def sql(self, statement):
+        if self.postgres:
+            with psycopg.connect(self.settings["database_url"]) as connection:
+                return connection.execute(statement).fetchall()
+        with contextlib.closing(
+            sqlite3.connect(self.folder / "data/swarmsift.db", timeout=2, isolation_level=None)
+        ) as connection:
+            return connection.execute(statement).fetchall()
+
+    def freeze(self, process):
+        """At a moment when it is not SQLite's one writer, which nothing could get past."""
+        while True:
+            process.suspend()
+            until(lambda: process.status() == psutil.STATUS_STOPPED)
+            try:
+                return self.postgres or self.sql("BEGIN IMMEDIATE")
+            except sqlite3.OperationalError:
+                process.resume()
+                time.sleep(0.1)
+
+    def slot_running(self, job):
+        """The process that last started the job."""
+        starts = [
+            event
+            for node in (self.api, *self.workers)
+            for event in node.events("job started")
+            if event["job_id"] == job["id"]
+        ]
+        return psutil.Process(max(starts, key=lambda event: event["timestamp"])["pid"])
 
     def wait_until_ready(self, path="/readyz"):
         until(lambda: self.client.get(path).is_success, 240)

@@ -23,6 +23,8 @@ from swarmsift.service.reading.reader import read_table
 from swarmsift.store.settings import Limits
 
 NO_VALIDATION = {"method": "none"}
+QUICK = {"optimizer": "random", "max_evaluations": 20, "validation": NO_VALIDATION}
+ENDLESS = {"optimizer": "random", "max_evaluations": 10**9}
 SELECTING = [name for name, method in optimizers().items() if method.selects]
 
 

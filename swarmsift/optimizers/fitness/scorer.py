@@ -15,9 +15,15 @@ from .sensitivity import margin_losses
 from .threads import run_on, scratch_of
 
 _CACHE_CELLS = 100_000_000  # kernel values, for all threads together
-_LEAST_CACHE_CELLS = 16_000_000
-_WORK_FOR_A_THREAD = 3e6  # in the units of `Scorer.work`; less is done before a thread would wake
+_CELL_BYTES = 4
+_WORK_FOR_A_THREAD = 3e6  # in the units of `candidate_work`; less is done before a thread would wake
 _WORK_PER_CHECKPOINT = 2e10
+
+
+def candidate_work(classifier: str, rows: int, columns: int, folds: int) -> float:
+    """Roughly the multiplications that one candidate takes."""
+    overhead = {"knn": 0, "cart": 50_000}.get(classifier, 1000) * folds
+    return rows * (rows * (columns / 2 + 20) / 2 + overhead)
 
 
 class Scores(NamedTuple):
@@ -48,10 +54,7 @@ class Scorer:
 
     @cached_property
     def work(self) -> float:
-        """Roughly the multiplications that one candidate takes."""
-        size = len(self.truth)
-        overhead = {"knn": 0, "cart": 50_000}.get(self.classifier, 1000) * self.rows.n_folds
-        return size * (size * (len(self.rows.matrix) / 2 + 20) / 2 + overhead)
+        return candidate_work(self.classifier, len(self.truth), len(self.rows.matrix), self.rows.n_folds)
 
     @cached_property
     def _classes(self) -> svm.Classes:
@@ -59,7 +62,9 @@ class Scorer:
 
     def _svm_workspace(self, helper: int) -> svm.Workspace:
         return svm.workspace(
-            self.rows, scratch_of(helper), max(_CACHE_CELLS // self.control.threads, _LEAST_CACHE_CELLS)
+            self.rows,
+            scratch_of(helper),
+            int(min(_CACHE_CELLS, self.control.memory / 4 / _CELL_BYTES)) // self.control.threads,
         )
 
     def _worker(self, helper: int, parameters: np.ndarray) -> Callable[[Batch], None]:

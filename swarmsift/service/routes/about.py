@@ -2,13 +2,16 @@
 
 from typing import Any
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Response
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_LATEST
 
 from ...optimizers.registry import optimizers
 from ...optimizers.result import Documented
 from ...store import slots
 from ...store.errors import Unavailable
 from ..context import Calling
+from ..monitoring import exposition
 from ..views import Page
 
 router = APIRouter(tags=["service"])
@@ -60,3 +63,9 @@ def ready(caller: Calling) -> Health:
     if service.doorbell and service.doorbell.unanswered() is None:
         raise Unavailable("redis_unavailable", "Redis cannot be reached. Jobs are accepted, and run when it is back.")
     return Health()
+
+
+@router.get("/metrics", response_class=PlainTextResponse)
+def metrics(caller: Calling) -> Response:
+    """For Prometheus."""
+    return Response(exposition(caller.database), media_type=CONTENT_TYPE_LATEST)

@@ -14,8 +14,9 @@ from ...store.errors import Conflict
 from ...store.schema import Status
 from .. import comparing, spreadsheets
 from ..comparing import Comparison, ComparisonRequest, Described
-from ..context import After, Caller, Calling, Limit, Wait
+from ..context import After, Caller, Calling, IdempotencyKey, Limit, Wait
 from ..problems import documented
+from ..submissions import once
 from ..views import Page, json_response, page_response
 
 router = APIRouter(prefix="/v1/comparisons", tags=["comparisons"])
@@ -50,9 +51,11 @@ def _summed_up(caller: Caller, comparison_id: str) -> tuple[Described, Summary]:
     response_model=Comparison,
     responses={200: {"model": Comparison, "description": "Final within `wait`"}, **documented(429)},
 )
-async def create_comparison(caller: Calling, request: ComparisonRequest, wait: Wait = 0) -> Response:
+async def create_comparison(
+    caller: Calling, request: ComparisonRequest, wait: Wait = 0, idempotency_key: IdempotencyKey = None
+) -> Response:
     """Run several optimizers on the same tables and splits, with one classifier, fitness and budget."""
-    comparison_id = await run_in_threadpool(comparing.create_comparison, caller, request)
+    comparison_id = await run_in_threadpool(once, caller, idempotency_key, comparing.create_comparison, request)
     text, status = await _waited(caller, comparison_id, wait)
     return json_response(
         text, 200 if wait and status.is_final else 202, {"Location": f"/v1/comparisons/{comparison_id}"}

@@ -5,7 +5,7 @@ from fastapi import APIRouter, Response
 from ...store import datasets, schema
 from ...store.database import page
 from .. import submissions
-from ..context import After, Calling, Limit
+from ..context import After, Calling, IdempotencyKey, Limit
 from ..problems import documented
 from ..uploads import Uploading, upload_schema
 from ..views import Dataset, Page, json_response, page_response
@@ -14,9 +14,13 @@ router = APIRouter(prefix="/v1/datasets", tags=["datasets"])
 
 
 @router.post("", status_code=201, response_model=Dataset, openapi_extra=upload_schema())
-def upload_dataset(caller: Calling, upload: Uploading) -> Response:
+def upload_dataset(caller: Calling, upload: Uploading, idempotency_key: IdempotencyKey = None) -> Response:
     """Store a table, and see how its columns were read."""
-    row = datasets.get(caller.database, owner=caller.owner, dataset_id=submissions.create_dataset(caller, upload))
+    row = datasets.get(
+        caller.database,
+        owner=caller.owner,
+        dataset_id=submissions.once(caller, idempotency_key, submissions.create_dataset, upload),
+    )
     return json_response(row.description, 201, {"Location": f"/v1/datasets/{row.id}"})
 
 

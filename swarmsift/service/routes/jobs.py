@@ -1,24 +1,27 @@
 """/v1/select and /v1/jobs"""
 
 import asyncio
+import contextlib
 import json
+from collections.abc import AsyncIterator
 from typing import Annotated, Any
 
 import sqlalchemy as sa
 from fastapi import APIRouter, Query, Response
 from fastapi.concurrency import run_in_threadpool
+from fastapi.sse import EventSourceResponse, format_sse_event
 
 from ...optimizers.result import Result
 from ...store import jobs, schema
-from ...store.database import page
-from ...store.errors import Conflict
+from ...store.database import OUTAGES, page
+from ...store.errors import Conflict, NotFound
 from ...store.job_spec import JobSpec
 from ...store.schema import Status
 from .. import submissions
-from ..context import ID_PATTERN, After, Caller, Calling, Limit, Wait
+from ..context import ID_PATTERN, After, Caller, Calling, IdempotencyKey, Limit, Wait
 from ..problems import documented
 from ..uploads import Uploading, upload_schema
-from ..views import Job, Page, job_json, json_response, page_response
+from ..views import Job, Page, job_json, json_response, page_response, spliced
 
 router = APIRouter(prefix="/v1", tags=["jobs"])
 _CREATES: dict[str, Any] = {
@@ -61,15 +64,25 @@ def succeeded(row: sa.Row) -> sa.Row:
 
 
 @router.post("/select", **_CREATES, openapi_extra=upload_schema(spec=_SPEC_FIELD))
-async def select_features(caller: Calling, upload: Uploading, wait: Wait = 0) -> Response:
+async def select_features(
+    caller: Calling, upload: Uploading, wait: Wait = 0, idempotency_key: IdempotencyKey = None
+) -> Response:
     """Upload a table and start a job on it, in one call."""
-    return await _created(caller, await run_in_threadpool(submissions.create_dataset_and_job, caller, upload), wait)
+    return await _created(
+        caller,
+        await run_in_threadpool(submissions.once, caller, idempotency_key, submissions.create_dataset_and_job, upload),
+        wait,
+    )
 
 
 @router.post("/jobs", **_CREATES)
-async def create_job(caller: Calling, spec: JobSpec, wait: Wait = 0) -> Response:
+async def create_job(
+    caller: Calling, spec: JobSpec, wait: Wait = 0, idempotency_key: IdempotencyKey = None
+) -> Response:
     """Start a job on a stored dataset."""
-    return await _created(caller, await run_in_threadpool(submissions.create_job, caller, spec), wait)
+    return await _created(
+        caller, await run_in_threadpool(submissions.once, caller, idempotency_key, submissions.create_job, spec), wait
+    )
 
 
 @router.get("/jobs", response_model=Page[Job])
@@ -114,3 +127,29 @@ async def get_result(caller: Calling, job_id: str, wait: Wait = 0) -> Response:
     if not Status(row.status).is_final:
         return json_response(job_json(row), 202, {"Retry-After": "1"})
     return json_response(succeeded(row).result)
+
+
+async def _events(caller: Caller, row: sa.Row) -> AsyncIterator[bytes]:
+    watcher, sent = caller.service.watcher, None
+    state = None if Status(row.status).is_final else (row.status, row.progress)
+    while state:
+        if state == sent:
+            yield format_sse_event(comment="waiting")
+        else:
+            yield format_sse_event(
+                event="progress", data_str=spliced({"id": row.id, "status": state[0]}, progress=state[1])
+            )
+        sent, state = state, await watcher.next_state(row.id, state, 15)
+    with contextlib.suppress(NotFound, *OUTAGES):
+        if Status((row := await waited_job(caller, row.id, 0)).status).is_final:
+            yield format_sse_event(event=row.status, data_str=job_json(row))
+
+
+@router.get("/jobs/{job_id}/events", response_class=Response, responses={200: {"content": {"text/event-stream": {}}}})
+async def follow_job(caller: Calling, job_id: str) -> Response:
+    """`progress` events, then one that is named after the final status and holds the whole job.
+
+    A stream that ends without it was cut off: connect again.
+    """
+    headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+    return EventSourceResponse(_events(caller, await waited_job(caller, job_id, 0)), headers=headers)

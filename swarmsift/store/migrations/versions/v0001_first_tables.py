@@ -28,6 +28,15 @@ def upgrade() -> None:
     )
     op.create_index("datasets_by_owner", "datasets", ["owner", "id"], unique=False)
     op.create_table(
+        "idempotency_keys",
+        sa.Column("owner", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.Column("created_id", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("owner", "key"),
+    )
+    op.create_index("idempotency_keys_by_creation", "idempotency_keys", ["created_id"], unique=False)
+    op.create_table(
         "jobs",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("owner", sa.Text(), nullable=False),
@@ -36,6 +45,11 @@ def upgrade() -> None:
         sa.Column("comparison_id", sa.Text(), nullable=True),
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("lane", sa.Integer(), nullable=False),
+        sa.Column("turn", sa.Double(), nullable=False),
+        sa.Column("spent_s", sa.Double(), nullable=False),
+        sa.Column("callback_due", sa.Double(), nullable=True),
+        sa.Column("callback_attempts", sa.Integer(), nullable=False),
         sa.Column("lease", sa.Text(), nullable=True),
         sa.Column("lease_until", sa.Double(), nullable=True),
         sa.Column("node", sa.Text(), nullable=True),
@@ -47,11 +61,13 @@ def upgrade() -> None:
         sa.Column("spec", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
+    op.create_index("jobs_by_callback", "jobs", ["callback_due"], unique=False)
     op.create_index("jobs_by_comparison", "jobs", ["comparison_id", "status"], unique=False)
     op.create_index("jobs_by_dataset", "jobs", ["dataset_id", "id"], unique=False)
     op.create_index("jobs_by_owner", "jobs", ["owner", "id"], unique=False)
     op.create_index("jobs_by_owner_and_status", "jobs", ["owner", "status", "id"], unique=False)
-    op.create_index("jobs_in_turn", "jobs", ["status", "id"], unique=False)
+    op.create_index("jobs_by_test_dataset", "jobs", ["test_dataset_id"], unique=False)
+    op.create_index("jobs_in_turn", "jobs", ["status", "lane", "turn"], unique=False)
     op.create_table(
         "parts",
         sa.Column("holder_id", sa.Text(), nullable=False),
@@ -66,6 +82,14 @@ def upgrade() -> None:
         sa.Column("seen_at", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
+    op.create_table(
+        "checkpoints",
+        sa.Column("job_id", sa.Text(), nullable=False),
+        sa.Column("version", sa.Text(), nullable=False),
+        sa.Column("data", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], ondelete="CASCADE"),
+    )
+    op.create_index("checkpoints_by_job", "checkpoints", ["job_id"], unique=False)
     op.create_table(
         "results",
         sa.Column("job_id", sa.Text(), nullable=False),

@@ -1,0 +1,187 @@
+"""An accepted job ends in exactly one final state, whatever dies. Every process here is real."""
+
+import contextlib
+import resource
+import signal
+import sys
+from functools import cache
+
+import psutil
+import pytest
+
+from swarmsift.worker.broker import Doorbell
+from tests.support.servers import Deployment, Postgres, Process, clean_environment, until
+from tests.support.tables import ENDLESS, NO_VALIDATION, QUICK, noise, planted, run, without_timings
+
+TABLE = planted(300, 20, shift=1)
+LONG = {"optimizer": "imfo", "iterations": 80, "validation": NO_VALIDATION, "seed": 3}
+
+
+@cache
+def unbroken():
+    return without_timings(run(TABLE, **LONG).model_dump(mode="json"))
+
+
+@pytest.fixture(scope="module")
+def deployment(backend, tmp_path_factory):
+    """With a database server of its own, and one core, so that a job lasts on any machine."""
+    folder = tmp_path_factory.mktemp("faults")
+    with contextlib.ExitStack() as stack:
+        postgres = backend and Postgres(folder)
+        if postgres:
+            stack.callback(postgres.remove)
+        yield stack.enter_context(Deployment(folder, postgres, slots=2, lease_s=3, cores=1))
+
+
+@pytest.fixture
+def service(deployment):
+    deployment.wait_until_ready()
+    return deployment
+
+
+def underway(service):
+    """A job that has saved a checkpoint."""
+    job = service.submit(service.dataset(TABLE), **LONG)
+    until(lambda: service.sql("SELECT 1 FROM checkpoints"))
+    return job
+
+
+def assert_whole(service, job, attempts):
+    done = service.job_when(job, lambda job: job["finished_at"], 120)
+    assert (done["status"], done["attempts"] in attempts) == ("succeeded", True)
+    assert without_timings(done["result"]) == unbroken()
+    assert not service.sql("SELECT 1 FROM checkpoints")
+
+
+def resumed(service, job):
+    return [event["saved_steps"] for event in service.runner.events("job resumed") if event["job_id"] == job["id"]]
+
+
+def test_a_killed_worker_s_job_resumes_from_its_checkpoint(service):
+    job = underway(service)
+    service.runner.kill()
+    service.runner.start()
+    assert_whole(service, job, [2])
+    assert resumed(service, job)[0] > 0
+
+
+def test_a_killed_api_takes_its_own_slots_along_and_loses_nothing(service):
+    job, family = underway(service), service.api.family()
+    service.api.popen.kill()
+    until(lambda: all(not member.is_running() or member.status() == psutil.STATUS_ZOMBIE for member in family))
+    service.api.popen.wait()
+    service.api.start()
+    assert_whole(service, job, [1] if service.redis else [2])
+
+
+def test_a_frozen_worker_s_late_result_is_refused(service):
+    job = underway(service)
+    frozen = service.slot_running(job)
+    service.freeze(frozen)
+    service.job_when(job, lambda job: job["attempts"] == 2)
+    frozen.resume()
+    assert_whole(service, job, [2])
+    assert [event["pid"] for event in service.runner.events("job left") if event["job_id"] == job["id"]] == [frozen.pid]
+
+
+def test_sigterm_hands_the_job_back_at_no_cost(service):
+    job = underway(service)
+    assert service.runner.terminate(seconds=10) == 0
+    assert service.sql(f"SELECT status, attempts FROM jobs WHERE id = '{job['id']}'") == [("queued", 0)]
+    service.runner.start()
+    assert_whole(service, job, [1])
+    assert resumed(service, job)[0] > 0
+
+
+def test_a_job_that_keeps_crashing_fails_and_harms_no_other(service):
+    dataset_id = service.dataset(TABLE)
+    bystander, doomed = (service.submit(dataset_id, **ENDLESS) for _ in range(2))
+    for attempt in (1, 2, 3):
+        until(
+            lambda attempt=attempt: (
+                sum(event["job_id"] == doomed["id"] for event in service.runner.events("job started")) == attempt
+            )
+        )
+        service.slot_running(doomed).kill()
+    failed = service.job(doomed, wait=60)
+    assert (failed["status"], failed["attempts"], failed["error"]["code"]) == ("failed", 3, "worker_lost")
+    assert service.client.get(failed["links"]["result"]).status_code == 409
+    assert (service.job(bystander)["status"], service.job(bystander)["attempts"]) == ("running", 1)
+    service.client.post(bystander["links"]["cancel"])
+    assert service.submit(dataset_id, wait=60, **QUICK)["status"] == "succeeded"
+
+
+def test_cancel_reaches_into_a_long_solve(service):
+    job = service.submit(
+        service.dataset(noise(6000, 3)), optimizer="all_features", C=1e7, gamma=20, cv="loo", validation=NO_VALIDATION
+    )
+    service.job_when(
+        job,
+        lambda job: (
+            job["progress"]["evaluations"] == 0
+            and service.sql("SELECT 1 FROM jobs WHERE status = 'running' AND spent_s > 1")
+        ),
+    )
+    service.client.post(job["links"]["cancel"])
+    assert until(lambda: [event for event in service.runner.events("job left") if event["job_id"] == job["id"]], 20)
+
+
+@pytest.mark.parametrize("backend", [pytest.param("celery", marks=pytest.mark.xdist_group("celery"))], indirect=True)
+class TestWithServers:
+    def test_redis_loses_everything_and_jobs_sent_meanwhile_run_later(self, service):
+        job = underway(service)
+        service.redis.kill()
+        assert service.client.get("/readyz").json()["code"] == "redis_unavailable"
+        assert_whole(service, job, [1])
+        late = service.submit(job["spec"]["dataset_id"], **QUICK)
+        service.redis.start()
+        assert service.job(late, wait=60)["status"] == "succeeded"
+
+    def test_a_frozen_redis_holds_up_no_submission(self, service):
+        dataset_id = service.dataset(TABLE)
+        service.redis.signal_all(signal.SIGSTOP)
+        job = service.submit(dataset_id, **QUICK)
+        service.redis.signal_all(signal.SIGCONT)
+        assert service.job(job, wait=60)["status"] == "succeeded"
+
+    def test_a_lost_database_is_a_503_and_costs_no_work(self, service):
+        job = underway(service)
+        service.postgres.kill()
+        for response in (
+            service.client.get(job["links"]["self"]),
+            service.client.get("/readyz"),
+            service.upload(TABLE),
+        ):
+            assert (response.status_code, response.json()["code"]) == (503, "database_unavailable")
+        assert "swarmsift_database_up 0" in service.client.get("/metrics").text
+        service.postgres.start()
+        assert_whole(service, job, [1])
+
+    def test_many_messages_for_one_job_give_one_run_and_no_worker_needs_a_disk(self, service):
+        job = service.submit(service.dataset(TABLE), **QUICK)
+        Doorbell(service.redis.url).ring(10)
+        assert service.job(job, wait=60)["attempts"] == 1
+        assert [event["job_id"] for event in service.runner.events("job started")].count(job["id"]) == 1
+        assert not list(service.runner.options["cwd"].iterdir())
+
+
+def test_a_full_disk_refuses_the_upload_and_corrupts_nothing(tmp_path):
+    with Deployment(tmp_path, slots=0) as service:
+        kept, api = service.dataset(TABLE), psutil.Process(service.api.popen.pid)
+        api.rlimit(resource.RLIMIT_FSIZE, (900_000, resource.RLIM_INFINITY))
+        assert service.upload(noise(4000, 30)).status_code == 507
+        assert service.upload(noise(9000, 30).round(4).to_csv().encode(), "big.csv").status_code == 507
+        assert until(lambda: (status := service.upload(noise(1500, 30)).status_code) != 201 and status) in (503, 507)
+        api.rlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+        assert service.sql("PRAGMA integrity_check") == [("ok",)]
+        assert service.sql("SELECT count(DISTINCT holder_id) FROM parts") == service.sql(
+            "SELECT count(*) FROM datasets"
+        )
+        assert service.submit(kept, **QUICK)["status"] == "queued"
+
+
+def test_processes_that_start_together_migrate_once(backend, tmp_path):
+    environment = clean_environment(data_dir=tmp_path, **{"database_url": backend.new_database()} if backend else {})
+    code = "from swarmsift.store.database import *; Database(Settings()).migrate()"
+    racers = [Process([sys.executable, "-c", code], tmp_path / f"{at}.log", env=environment) for at in range(4)]
+    assert [racer.popen.wait(120) for racer in racers] == [0] * 4
