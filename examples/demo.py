@@ -21,7 +21,8 @@ def run_sample_job(url: str, service: subprocess.Popen) -> None:
         with contextlib.suppress(httpx.TransportError):
             if httpx.get(f"{url}/readyz").is_success:
                 break
-    files = {"file": ("wdbc.csv", frame.to_csv(index=False))}
+    frame.to_csv("wdbc.csv", index=False)
+    files = {"file": ("wdbc.csv", Path("wdbc.csv").read_bytes())}
     result = httpx.post(f"{url}/v1/select?wait=300", files=files, timeout=310).raise_for_status().json()["result"]
     features, metrics = result["features"], result["metrics"]
     print(f"\nKept {len(features['selected'])} of {len(features['mask'])} columns: {', '.join(features['selected'])}")
@@ -29,7 +30,7 @@ def run_sample_job(url: str, service: subprocess.Popen) -> None:
     print("Tuned SVM: C = {C:.3g}, gamma = {gamma:.3g}".format(**result["parameters"]))
     print("On unseen rows: accuracy {accuracy:.3f}, F-measure {f_measure:.3f}, G-mean {g_mean:.3f}".format(**metrics))
     print(f"With all columns: accuracy {result['baseline']['accuracy']:.3f}")
-    print(f"\nStill serving at {url} (API reference at {url}/docs). Ctrl-C stops it.", flush=True)
+    print(f"\nStill serving at {url} (Ctrl-C stops it). The sample table is in wdbc.csv.", flush=True)
 
 
 def main(port: str = "8000") -> None:

@@ -21,6 +21,11 @@ class TooLarge(InvalidInput):
     pass
 
 
+def printable(text: str) -> str:
+    """A name must not break a line or steer a terminal."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
 def quoted(name: object) -> str:
     text = str(name)
     return repr(text if len(text) <= 60 else text[:57] + "...")

@@ -73,18 +73,6 @@ class Table:
         spellings = self.spellings if name == self.target else {}
         return codes, [spellings.get(text, text) for text in map(number_text, distinct.tolist())]
 
-    def cut(self, names: Sequence[str], rows: np.ndarray, target: str) -> "Table":
-        positions = [self.positions[name] for name in names]
-        levels = {name: self.levels[name] for name in names if name in self.levels}
-        spellings = self.spellings if target == self.target else {}
-        return Table(
-            [self.columns[at] for at in positions],
-            self.values[np.ix_(np.array(positions), rows)],
-            levels,
-            target,
-            spellings,
-        )
-
     def read_like(self, other: "Table", names: Sequence[str]) -> np.ndarray:
         """The named columns of `other` in this table's numbers. A new category counts as missing."""
         if absent := [name for name in names if name not in other.positions]:

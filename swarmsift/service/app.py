@@ -5,17 +5,21 @@ import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from fastapi import FastAPI
+from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 
 from .. import __version__
 from ..store.settings import Settings
 from .gate import Gate
 from .problems import Problem, documented, handle_errors
-from .routes import about, comparisons, datasets, jobs
+from .routes import about, comparisons, datasets, jobs, outputs
+from .views import page_of_html
 
+_WEB = Path(__file__).with_name("web")
 _DESCRIPTION = """Upload a table; get the columns to keep, a tuned classifier, and scores from rows that no search saw.
 
     curl -F file=@table.csv 'localhost:8000/v1/select?wait=60'
@@ -42,8 +46,11 @@ def create_app(settings: Settings) -> FastAPI:
         responses=documented(400, 401, 403, 404, 413, 422, 503, 507),
         separate_input_output_schemas=False,
     )
-    for module in (jobs, datasets, comparisons, about):
+    for module in (jobs, outputs, datasets, comparisons, about):
         app.include_router(module.router)
+    app.mount("/web", StaticFiles(directory=_WEB))
+    page, policy = (_WEB / "index.html").read_text("utf-8"), "default-src 'self'; img-src data:"
+    app.add_route("/", lambda _: page_of_html(page, policy), name="web_page", include_in_schema=False)
     handle_errors(app)
     app.add_middleware(Gate, settings=settings)
     generated = app.openapi

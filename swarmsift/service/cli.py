@@ -2,26 +2,21 @@
 
 import argparse
 import sys
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
 
 from .. import __version__
-from ..optimizers.errors import InvalidInput, SwarmsiftError
+from ..optimizers.errors import InvalidInput, SwarmsiftError, printable
 
 if TYPE_CHECKING:
     from ..store.settings import Settings
 
 
 def _settings() -> "Settings":
-    from pydantic import ValidationError
-
     from ..store.logs import configure_logs
-    from ..store.settings import Settings
+    from ..store.settings import load_settings
 
-    try:
-        settings = Settings()
-    except ValidationError as error:
-        fault = error.errors()[0]
-        raise InvalidInput("invalid_setting", f"SWARMSIFT_{str(fault['loc'][0]).upper()}: {fault['msg']}") from None
+    settings = load_settings()
     configure_logs(settings.log_level)
     return settings
 
@@ -59,6 +54,42 @@ def _work(arguments: argparse.Namespace) -> None:
         )
 
 
+def _select(arguments: argparse.Namespace) -> None:
+    from .commands.select import run
+
+    run(arguments)
+
+
+def _add_select(command: argparse.ArgumentParser) -> None:
+    command.set_defaults(run=_select)
+    command.add_argument("file", type=Path, metavar="FILE")
+    command.add_argument("--json", action="store_true", help="print the whole result as JSON")
+    command.add_argument("--report", type=Path, metavar="PAGE.html", help="write the report")
+    command.add_argument("--url", help="run on this service, with the key in SWARMSIFT_API_KEY")
+    search = command.add_argument_group("the search")
+    search.add_argument("--optimizer", metavar="NAME", help="default: auto")
+    search.add_argument("--classifier", help="svm, linear_svm, knn or cart")
+    search.add_argument("--metric", help="accuracy, balanced_accuracy, f_measure or g_mean")
+    search.add_argument("--max-features", type=int, metavar="N")
+    search.add_argument("--exclude", action="append", metavar="COLUMN", help="may be repeated")
+    search.add_argument("--seed", type=int)
+    search.add_argument("--spec", default="{}", metavar="JSON", help="any other fields of a job's spec")
+    reading = command.add_argument_group("the file")
+    reading.add_argument("--target", metavar="COLUMN", help="the label column")
+    reading.add_argument("--target-index", type=int, metavar="N", help="the same, by position from 0")
+    reading.add_argument("--header", action=argparse.BooleanOptionalAction)
+    reading.add_argument("--transpose", action="store_true", help="features are rows")
+    reading.add_argument("--labels", type=Path, metavar="FILE", help="sample ids and their labels")
+    reading.add_argument("--kinds", metavar="JSON", help='such as {"zip": "categorical"}')
+    for name in ("--id-column", "--encoding", "--delimiter", "--decimal", "--sheet"):
+        reading.add_argument(name)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}. See --help.\n")
+
+
 def _count(text: str) -> int:
     if not text.isdigit():
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0 up")
@@ -66,11 +97,10 @@ def _count(text: str) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="swarmsift", description="Feature selection with scores that hold on new rows."
-    )
+    parser = _Parser(prog="swarmsift", description="Feature selection with scores that hold on new rows.")
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    _add_select(commands.add_parser("select", help="select the features of one file"))
 
     serve = commands.add_parser("serve", help="run the API and local job slots")
     serve.add_argument("--host", default="127.0.0.1")
@@ -94,6 +124,10 @@ def main() -> None:
     try:
         arguments.run(arguments)
     except SwarmsiftError as error:
-        sys.exit(f"swarmsift: {error.detail}")
+        sys.exit(f"swarmsift: {printable(error.detail)}")
+    except OSError as error:
+        sys.exit(
+            printable(f"swarmsift: {error.filename}: {error.strerror}" if error.filename else f"swarmsift: {error}")
+        )
     except KeyboardInterrupt:
         sys.exit(130)

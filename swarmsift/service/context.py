@@ -8,6 +8,7 @@ from fastapi import Depends, Header, Query, Request
 from ..store.database import Database
 from ..store.settings import Settings
 from ..worker.embedded import LocalSlots
+from .models import Models
 from .watcher import Watcher
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ class Service:
     watcher: Watcher
     slots: LocalSlots
     doorbell: "Doorbell | None"
+    models: Models
 
     def wake_workers(self, jobs: int = 1) -> None:
         self.slots.wake()

@@ -48,6 +48,7 @@ def serve(settings: Settings, host: str, port: int, capacity: Capacity) -> None:
 
         from .app import create_app
         from .context import Service
+        from .models import Models
         from .watcher import Watcher
         from .webhooks import Courier
 
@@ -61,7 +62,7 @@ def serve(settings: Settings, host: str, port: int, capacity: Capacity) -> None:
             uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=3, ws="none")
         )
         watcher = Watcher(database, lambda: server.should_exit)
-        app.state.service = Service(settings, database, watcher, slots, doorbell)
+        app.state.service = Service(settings, database, watcher, slots, doorbell, Models(database))
         Housekeeping(database, settings, doorbell)
         if settings.callback_hosts:
             Courier(database, settings)

@@ -15,6 +15,8 @@ from ..store.job_spec import JobSpec
 from ..store.schema import Status
 
 Item = TypeVar("Item")
+HTML_PAGE: dict[str, Any] = {"response_class": Response, "responses": {200: {"content": {"text/html": {}}}}}
+_JOB_LINKS = ("result", "events", "cancel", "report", "data.csv", "model", "predict")
 
 
 class Page(Documented, Generic[Item]):
@@ -109,7 +111,7 @@ def job_json(row: sa.Row) -> str:
         "links": {
             "self": path,
             "dataset": f"/v1/datasets/{row.dataset_id}",
-            **{name: f"{path}/{name}" for name in ("result", "events", "cancel")},
+            **{name: f"{path}/{name}" for name in _JOB_LINKS},
         },
     }
     return spliced(
@@ -117,8 +119,14 @@ def job_json(row: sa.Row) -> str:
     )
 
 
-def json_response(text: str, status: int = 200, headers: dict[str, str] | None = None) -> Response:
+def json_response(text: str | bytes, status: int = 200, headers: dict[str, str] | None = None) -> Response:
     return Response(text, status, headers, "application/json")
+
+
+def page_of_html(text: str, policy: str = "default-src 'none'") -> Response:
+    return Response(
+        text, headers={"Content-Security-Policy": f"{policy}; style-src 'self' 'unsafe-inline'"}, media_type="text/html"
+    )
 
 
 def page_response(items: Iterable[str], cursor: str | None) -> Response:

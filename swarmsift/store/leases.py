@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from ..optimizers.result import Progress
-from . import checkpoints
+from ..optimizers.table import Table
+from . import checkpoints, tables
 from .database import Database, now
 from .schema import Lane, Status, jobs, results
 
@@ -96,11 +97,13 @@ def end(connection: sa.Connection, which: sa.ColumnElement[bool], status: Status
     return ended
 
 
-def succeed(database: Database, lease: Lease, *, result: str, progress: Progress) -> bool:
+def succeed(database: Database, lease: Lease, *, result: str, progress: Progress, training: Table) -> bool:
     with database.transaction() as connection:
         if not end(connection, lease.held, Status.SUCCEEDED, progress=progress.model_dump_json()):
             return False
         connection.execute(sa.insert(results), {"job_id": lease.job_id, "result": result})
+        for statement in tables.inserts(lease.job_id, training):
+            connection.execute(*statement)
     return True
 
 

@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from platformdirs import user_data_path
-from pydantic import BaseModel, BeforeValidator, Field, SecretStr, ValidationInfo, field_validator
+from pydantic import BaseModel, BeforeValidator, Field, SecretStr, ValidationError, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from ..optimizers.errors import InvalidInput
 
 
 def _split(text: Any) -> Any:
@@ -64,3 +66,11 @@ class Settings(BaseSettings, Limits):
         if info.data.get("callback_hosts") and len(base64.b64decode(encoded + "==")) < 24:
             raise ValueError("callbacks need a secret of 24 bytes or more: whsec_$(openssl rand -base64 32)")
         return secret
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise InvalidInput("invalid_setting", f"SWARMSIFT_{str(fault['loc'][0]).upper()}: {fault['msg']}") from None

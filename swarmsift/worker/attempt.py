@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from ..optimizers.control import Cancelled, Control
 from ..optimizers.errors import SwarmsiftError
+from ..optimizers.model.training import training_table
 from ..optimizers.plan import make_plan
 from ..optimizers.selection import run_plan
 from ..store import checkpoints, leases, tables
@@ -77,9 +78,16 @@ class Attempt:
                 log.info("job resumed", saved_steps=len(control.saved))
             table = self._patiently(tables.load, database, spec.dataset_id)
             test = self._patiently(tables.load, database, spec.test_dataset_id) if spec.test_dataset_id else None
-            result = run_plan(make_plan(table, spec, test), control)
+            result = run_plan(plan := make_plan(table, spec, test), control)
             progress = control.progress().model_copy(update={"fraction": 1.0, "eta_s": 0.0})
-            return partial(leases.succeed, database, self.lease, result=result.model_dump_json(), progress=progress)
+            return partial(
+                leases.succeed,
+                database,
+                self.lease,
+                result=result.model_dump_json(),
+                progress=progress,
+                training=training_table(plan, result),
+            )
         except Cancelled:
             raise
         except SwarmsiftError as error:

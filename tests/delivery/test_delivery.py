@@ -34,7 +34,10 @@ def test_the_wheel_holds_every_file_of_the_package(tmp_path):
 def test_the_demo_prints_a_result_and_keeps_serving(tmp_path):
     port = free_port()
     demo = Process(
-        [sys.executable, ROOT / "examples/demo.py", port], tmp_path / "log", env=clean_environment(data_dir=tmp_path)
+        [sys.executable, ROOT / "examples/demo.py", port],
+        tmp_path / "log",
+        env=clean_environment(data_dir=tmp_path),
+        cwd=tmp_path,
     )
     try:
         until(lambda: "Still serving" in demo.log.read_text(), 120)

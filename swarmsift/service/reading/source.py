@@ -49,8 +49,9 @@ def _evidence(file: IO[bytes]) -> bytes:
     if b"\0" in start or start.startswith((b"\xff\xfe", b"\xfe\xff")):
         return start
     for block in blocks(file, 1 << 18):
-        whole, _, unfinished = (rest + block).rpartition(b"\n")
-        whole, rest = (whole, unfinished) if whole else (unfinished, b"")
+        block = rest[-BLOCK:] + block
+        cut = max(map(block.rfind, b"\n\r,;")) + 1  # never inside a character
+        whole, rest = block[:cut], block[cut:]
         if not whole.isascii():
             cells |= dict.fromkeys(_WORDY_CELL.findall(whole) or [whole])
             if len(cells) >= _ENOUGH_CELLS or file.tell() > BLOCK:

@@ -17,7 +17,7 @@ from ..comparing import Comparison, ComparisonRequest, Described
 from ..context import After, Caller, Calling, IdempotencyKey, Limit, Wait
 from ..problems import documented
 from ..submissions import once
-from ..views import Page, json_response, page_response
+from ..views import HTML_PAGE, Page, json_response, page_of_html, page_response
 
 router = APIRouter(prefix="/v1/comparisons", tags=["comparisons"])
 
@@ -124,3 +124,12 @@ def get_summary_csv(
     return Response(
         text, headers=spreadsheets.attachment(f"{comparison_id}-{part}.csv"), media_type=spreadsheets.MEDIA_TYPE
     )
+
+
+@router.get("/{comparison_id}/report", response_class=Response, responses=HTML_PAGE["responses"] | documented(409))
+def get_comparison_report(caller: Calling, comparison_id: str) -> Response:
+    """One self-contained page."""
+    from ..reports.pages import comparison_report
+
+    described, summary = _summed_up(caller, comparison_id)
+    return page_of_html(comparison_report(described.model_dump(exclude_none=True), summary))

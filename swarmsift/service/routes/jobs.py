@@ -109,6 +109,7 @@ async def get_job(caller: Calling, job_id: str, wait: Wait = 0) -> Response:
 def delete_job(caller: Calling, job_id: str) -> None:
     """Stop the job if it is running, and remove it with its result and model."""
     jobs.delete(caller.database, owner=caller.owner, job_id=job_id)
+    caller.service.models.forget(job_id)
 
 
 @router.post("/jobs/{job_id}/cancel", response_model=Job)

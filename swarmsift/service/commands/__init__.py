@@ -1,0 +1,1 @@
+"""The `select` subcommand: in this process, or against a service."""

@@ -1,0 +1,60 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.servers import SWARMSIFT, clean_environment, free_port
+from tests.support.tables import planted, run, without_timings
+
+
+def swarmsift(folder, *words):
+    return subprocess.run([SWARMSIFT, *words], cwd=folder, env=clean_environment(), capture_output=True, text=True)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    planted().rename(columns={"x0": "red\x1b[31m"}).to_csv(tmp_path / "table.csv", index=False)
+    return tmp_path
+
+
+def test_it_gives_the_library_s_result_here_and_on_a_service(folder, embedded):
+    expected = without_timings(
+        run(planted().rename(columns={"x0": "red\x1b[31m"}), seed=4, max_features=3, cv=3).model_dump(mode="json")
+    )
+    for place in ([], ["--url", embedded.url]):
+        words = ["table.csv", "--target", "class", "--seed", "4", "--max-features", "3", "--spec", '{"cv": 3}', *place]
+        assert (
+            without_timings(json.loads(swarmsift(folder, "select", *words, "--json", "--report", "out.html").stdout))
+            == expected
+        )
+        assert "On unseen rows" in (folder / "out.html").read_text()
+        (folder / "out.html").unlink()
+
+
+def test_the_summary_is_plain_text(folder):
+    ended = swarmsift(folder, "select", "table.csv")
+    assert "Selected: red\\x1b[31m, x1" in ended.stdout
+    assert "G-mean" in ended.stdout
+
+
+@pytest.mark.parametrize(
+    "words, named",
+    [
+        (["absent.csv"], "absent.csv"),
+        (["table.csv", "--target", "clas"], "Did you mean"),
+        (["table.csv", "--spec", "{"], "--spec"),
+        (["table.csv", "--seed", "x"], "--seed"),
+        (["table.csv", "--report", "absent/out.html"], "absent"),
+        (["table.csv", "--url", "127.0.0.1:{port}"], "cannot be reached"),
+    ],
+)
+def test_an_error_is_one_line(folder, words, named):
+    ended = swarmsift(folder, "select", *(word.replace("{port}", str(free_port())) for word in words))
+    assert (ended.returncode != 0, ended.stdout, ended.stderr.count("\n")) == (True, "", 1)
+    assert named in ended.stderr
+
+
+def test_help_loads_nothing_heavy():
+    code = "import sys, swarmsift.service.cli; print({'numpy', 'pydantic', 'sqlalchemy'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

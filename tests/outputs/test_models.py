@@ -1,0 +1,137 @@
+"""Predictions, the reduced table and the exports."""
+
+import csv
+import io
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.support.tables import NO_VALIDATION, QUICK, noise, oracle_metric, planted
+
+ALL = {"optimizer": "all_features", "validation": NO_VALIDATION}
+ELSEWHERE = """
+import json, sys
+sys.modules["swarmsift"] = None
+import numpy, onnxruntime, pandas, skops.io
+
+found = {}
+for name in sys.argv[1:]:
+    rows = pandas.read_csv("rows.csv")
+    pipeline = skops.io.load(f"{name}.skops", trusted=skops.io.get_untrusted_types(file=f"{name}.skops"))
+    session = onnxruntime.InferenceSession(f"{name}.onnx")
+    inputs = {
+        one.name: cells.fillna("").to_numpy(object) if "string" in one.type else cells.to_numpy(float)
+        for one in session.get_inputs() for cells in [rows[[one.name]]]
+    }
+    found[name] = [pipeline.predict(rows).tolist(), session.run(None, inputs)[0].tolist()]
+print(json.dumps(found))
+"""
+
+
+def mixed(rows, seed, classes=("a", "b", "中")):
+    rng, frame = np.random.default_rng(seed), noise(rows, 2, seed).rename(columns={"x0": "größe (cm)", "x1": "label"})
+    frame = frame.assign(colour=rng.choice(["red", "green", None], rows), zip=rng.choice([7, 10, 200], rows))
+    frame = frame.assign(
+        flag=rng.random(rows) < 0.5, stamp=1.7e9 + rng.normal(0, 50, rows).round(), visits=rng.poisson(1, rows)
+    )
+    signal = frame.iloc[:, 0] + (frame.colour == "red") + frame.flag + (frame.zip == 10) + (frame.stamp - 1.7e9) / 50
+    frame["class"] = pd.qcut(signal + rng.normal(0, 0.7, rows), len(classes), classes)
+    frame.iloc[::9, 0] = np.nan
+    return frame
+
+
+def predict(service, job, rows):
+    return service.client.post(
+        job["links"]["predict"], files={"file": rows if isinstance(rows, str) else rows.to_csv(index=False)}
+    )
+
+
+def test_each_export_predicts_as_the_service_does_where_swarmsift_is_absent(embedded, tmp_path):
+    rows = mixed(1500, 1).iloc[:, ::-1]
+    rows.loc[:20, ["colour", "zip"]] = "mauve", 99
+    rows.to_csv(tmp_path / "rows.csv", index=False)
+    three, two = (
+        embedded.dataset(mixed(240, 0, classes), kinds='{"zip": "categorical"}')
+        for classes in (("a", "b", "中"), ("0", "1"))
+    )
+    expected = {}
+    for name, dataset_id, spec in [
+        ("steep", three, {"C": 30_000, "gamma": 0.01, "scaling": "minmax"}),
+        ("two", two, {"scaling": "quantile", "metric": "g_mean"}),
+        ("words", two, {"exclude": ["größe (cm)", "label", "stamp", "visits"]}),
+        ("linear", three, {"classifier": "linear_svm", "scaling": "standard"}),
+        ("knn", three, {"classifier": "knn", "k": 4, "scaling": "standard"}),
+        ("cart", three, {"classifier": "cart", "scaling": "none"}),
+    ]:
+        job = embedded.submit(dataset_id, wait=60, **ALL, **spec)
+        expected[name] = [predict(embedded, job, rows).json()["predictions"]] * 2
+        assert len(set(expected[name][0])) > 1
+        for kind in ("skops", "onnx"):
+            (tmp_path / f"{name}.{kind}").write_bytes(
+                embedded.client.get(job["links"]["model"], params={"format": kind}).raise_for_status().content
+            )
+    assert json.loads(subprocess.check_output([sys.executable, "-c", ELSEWHERE, *expected], cwd=tmp_path)) == expected
+
+
+@pytest.mark.parametrize("scaling", ["minmax", "quantile"])
+def test_the_model_scores_on_a_test_table_what_the_result_reported(embedded, scaling):
+    test = mixed(600, 1)
+    job = embedded.submit(
+        embedded.dataset(mixed(240, 0)), wait=60, scaling=scaling, validation={"dataset_id": embedded.dataset(test)}
+    )
+    predicted = predict(embedded, job, test).json()["predictions"]
+    assert oracle_metric("accuracy", test["class"].astype(str), predicted) == pytest.approx(
+        job["result"]["metrics"]["accuracy"], abs=0.005
+    )
+
+
+def test_rows_by_name_with_gaps_and_new_categories_after_the_dataset_is_gone(service):
+    dataset_id = service.dataset(planted(shift=5).assign(colour=["red", "blue"] * 80))
+    job = service.submit(dataset_id, wait=60, **QUICK, always_include=["x0", "x1", "colour"], max_features=3)
+    service.client.delete(f"/v1/datasets/{dataset_id}")
+    rows = [{"colour": "mauve", "x1": 5, "x0": 5, "other": "x"}, {"x0": None, "x1": "-1", "colour": "Blue"}, {}]
+    answer = service.client.post(job["links"]["predict"], json={"rows": rows}).json()
+    assert (answer["predictions"][:2], len(answer["scores"])) == (["a", "b"], 3)
+    assert [max(scores, key=scores.get) for scores in answer["scores"]] == answer["predictions"]
+    assert predict(service, job, "colour,x1,x0\nmauve,5,5\nBlue,-1,\n,,\n").json() == answer
+    assert "'x1'" in predict(service, job, "x0,colour\n1,red\n").json()["detail"]
+    assert "line 3 has 'tall'" in predict(service, job, "x0,x1,colour\n1,2,red\ntall,2,red\n").json()["detail"]
+    assert service.client.get(job["links"]["data.csv"]).json()["code"] == "dataset_deleted"
+
+
+def test_rows_without_a_header_are_matched_by_position_or_refused(embedded):
+    frame = planted(columns=4, shift=6).iloc[:, [4, 0, 1, 2, 3]]
+    job = embedded.submit(
+        embedded.dataset(frame.to_csv(index=False, header=False), target_index="0"),
+        wait=60,
+        **QUICK,
+        always_include=["c1"],
+        max_features=1,
+    )
+    for columns in (frame, frame.iloc[:, 1:], frame.iloc[:, 1:2]):
+        assert (
+            predict(embedded, job, columns[:20].to_csv(index=False, header=False)).json()["predictions"]
+            == ["a", "b"] * 10
+        )
+    assert predict(embedded, job, frame.iloc[:, 1:3].to_csv(index=False, header=False)).status_code == 422
+
+
+def test_the_reduced_table_keeps_its_numbers_and_runs_no_formula(embedded):
+    frame = (
+        planted(40, 3)
+        .rename(columns={"x0": "=1+1", "x1": "two\nlines"})
+        .assign(n=[-1, 2] * 20, tag=["@x", "+y", "-3", "z"] * 10)
+    )
+    frame = frame.replace({"a": "=cmd"}).round(5)
+    job = embedded.submit(embedded.dataset(frame, name='größe "x"\r\n.csv'), wait=60, **ALL, exclude=["x2"])
+    response = embedded.client.get(job["links"]["data.csv"])
+    header, *rows = csv.reader(io.StringIO(response.text, newline=""))
+    assert header == ["'=1+1", "two\nlines", "n", "tag", "class"]
+    assert [row[2:] for row in rows[:3]] == [["-1", "'@x", "'=cmd"], ["2", "'+y", "b"], ["-1", "-3", "'=cmd"]]
+    assert [float(row[0]) for row in rows] == frame["=1+1"].tolist()
+    assert response.headers["content-disposition"].isascii()
+    assert response.headers["content-disposition"].count('"') == 2
