@@ -48,7 +48,3 @@ def heading(*titles: str) -> None:
     print()
     row(*titles)
     row(*["---"] * len(titles))
-
-
-def peak_megabytes(pid: int) -> int:
-    return int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) // 1000

@@ -54,7 +54,7 @@ def main() -> None:
     options.add_argument("--tables", nargs="+", default=TABLES)
     options.add_argument("--settings", nargs="+", default=list(SETTINGS), choices=SETTINGS)
     options.add_argument("--seconds", type=float, default=2, help="for each side; more on tall tables")
-    arguments = options.parse_args()
+    arguments, _ = options.parse_known_args()
     heading(
         "Table",
         "Rows x columns, classes",

@@ -10,7 +10,7 @@ import pandas as pd
 
 from tests.support.tables import people
 
-from .common import deployment, heading, peak_megabytes, row, timed
+from .common import deployment, heading, row, timed
 
 SHAPES = [(26_000, 50), (260_000, 50), (100, 2_000), (100, 20_000), (1_000, 20_000)]
 
@@ -25,7 +25,7 @@ def write_table(path: Path, rows: int, columns: int) -> None:
 def main() -> None:
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("--celery", action="store_true", help="store in PostgreSQL")
-    arguments = options.parse_args()
+    arguments, _ = options.parse_known_args()
     heading(
         "Rows x columns", "MB", "pandas, s", "Stored, s", "Ratio", "Memory added, times the file", "Process peak, MB"
     )
@@ -33,9 +33,9 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder, deployment(arguments.celery, slots=0) as service:
             write_table(path := Path(folder, "table.csv"), rows, columns)
             service.dataset(people())
-            before, size = peak_megabytes(service.api.popen.pid), path.stat().st_size / 1e6
+            before, size = service.peak_megabytes(), path.stat().st_size / 1e6
             command = ["curl", "-sSf", "-o", "/dev/null", "-F", f"file=@{path}", f"{service.url}/v1/datasets"]
-            ours, peak = timed(subprocess.check_call, command)[0], peak_megabytes(service.api.popen.pid)
+            ours, peak = timed(subprocess.check_call, command)[0], service.peak_megabytes()
             ours, theirs = (
                 min(ours, timed(subprocess.check_call, command)[0]),
                 min(timed(pd.read_csv, path)[0] for _ in range(2)),

@@ -42,7 +42,7 @@ class Ledger:
         self._winning_rank = (True, np.inf, 0)
         self.winner: Candidate | None = None
         self.by_size: dict[int, Candidate] = {}
-        self.history: list[Improvement] = []
+        self._records: list[Improvement] = []
         self.entries = self.cache_hits = self.unconverged = 0
 
     def fitness(self, masks: np.ndarray, parameters: np.ndarray, judge: Judge) -> np.ndarray:
@@ -86,12 +86,17 @@ class Ledger:
                     self.crown(candidate, self.entries + places[at] + 1)
 
     def crown(self, candidate: Candidate, evaluations: int) -> None:
-        self.winner = candidate
-        self.history = [step for step in self.history if step.fitness >= candidate.fitness]
-        size = int(candidate.mask.sum())
-        self.history.append(
-            Improvement(evaluations=evaluations, fitness=candidate.fitness, score=candidate.score, n_features=size)
+        self.winner, size = candidate, int(candidate.mask.sum())
+        self._crowned = Improvement(
+            evaluations=evaluations, fitness=candidate.fitness, score=candidate.score, n_features=size
         )
+        if not self._records or candidate.fitness <= self._records[-1].fitness:
+            self._records.append(self._crowned)
+
+    @property
+    def history(self) -> list[Improvement]:
+        """Ends at the winner, though a method may have passed over something fitter."""
+        return [*(step for step in self._records if step.fitness > self._crowned.fitness), self._crowned]
 
     @property
     def has_winner(self) -> bool:

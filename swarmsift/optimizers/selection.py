@@ -47,11 +47,10 @@ class _Job:
 
     def progress(self) -> Progress:
         fractions, evaluations = zip(*(runner.standing() for runner in self.runners))
-        fraction, best = min(sum(fractions) / len(fractions), 0.99), None
+        fraction, best = min(max(sum(fractions) / len(fractions), self.elapsed / self.spec.time_limit_s), 0.99), None
         if leader := self.runners[0].leader():
             best = Best(score=leader[1], selected=self.plan.names[leader[0]].tolist())
-        left = max(self.spec.time_limit_s - self.elapsed, 0)
-        eta = min(self.elapsed * (1 - fraction) / fraction, left) if fraction else None
+        eta = self.elapsed * (1 - fraction) / fraction if any(fractions) else None
         return Progress(fraction=fraction, eta_s=eta, evaluations=sum(evaluations), best=best)
 
     def _search_and_judge(self, number: int) -> Outcome:

@@ -9,6 +9,7 @@ import threading
 
 from ..store.database import Database
 from ..store.logs import log
+from ..store.slots import live_nodes
 from .capacity import Capacity
 from .node import Node
 from .repeating import Repeating
@@ -27,14 +28,19 @@ def _spawn() -> subprocess.Popen:
 class LocalSlots:
     def __init__(self, database: Database, capacity: Capacity) -> None:
         self._database, self._node = database, Node.found(capacity)
-        self._processes = [_spawn() for _ in range(capacity.slots)]
-        self._supervisor = Repeating("supervisor", self._replace_dead, 1)
+        self._processes = [_spawn() for _ in range(min(capacity.slots, 1))]
+        self._supervisor = Repeating("supervisor", self._keep_slots_alive, 0.5)
 
-    def _replace_dead(self) -> None:
+    def _keep_slots_alive(self) -> None:
         for at, process in enumerate(self._processes):
             if process.poll() is not None:
                 log.warning("slot died", pid=process.pid, exit_code=process.returncode)
                 self._processes[at] = _spawn()
+        # The first slot starts alone, so that it is ready sooner and the rest find its compiled kernels.
+        if (absent := self._node.capacity.slots - len(self._processes)) and self._node.name in live_nodes(
+            self._database
+        ):
+            self._processes += [_spawn() for _ in range(absent)]
 
     def wake(self) -> None:
         for process in self._processes:

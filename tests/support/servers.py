@@ -184,6 +184,15 @@ class Deployment:
         ) as connection:
             return connection.execute(statement).fetchall()
 
+    def peak_megabytes(self):
+        """The most that any one of its processes has held."""
+        reports = [
+            Path(f"/proc/{member.pid}/status").read_text()
+            for node in (self.api, *self.workers)
+            for member in node.family()
+        ]
+        return max(int(report.partition("VmHWM:")[2].split()[0]) for report in reports) // 1000
+
     def freeze(self, process):
         """At a moment when it is not SQLite's one writer, which nothing could get past."""
         while True:

@@ -78,6 +78,7 @@ def boxes(axes: Any, cells: list[Cell], measure: str, title: str) -> None:
     look = {"boxprops": {"facecolor": "#dbe9f7", "edgecolor": _ACCENT}, "medianprops": {"color": _MARK, "linewidth": 2}}
     axes.boxplot(values, tick_labels=labels, orientation="horizontal", patch_artist=True, widths=0.55, **look)
     axes.set(xlabel=title)
+    axes.xaxis.set_major_locator(MaxNLocator(4))
     axes.invert_yaxis()
 
 

@@ -14,7 +14,7 @@ from ...optimizers.summary import Summary
 from ..wording import METRIC_NAMES, headline, parameters_text
 from . import charts
 
-_MOST_FEATURES, _MOST_CLASSES, _MOST_CHARTED_TABLES = 40, 40, 20
+_MOST_FEATURES, _MOST_CLASSES, _MOST_CHARTED_TABLES = 20, 40, 20
 _templates = Environment(
     loader=PackageLoader(__package__, "."),
     autoescape=True,
