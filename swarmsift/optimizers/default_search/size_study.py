@@ -16,6 +16,7 @@ from .soft_scores import credits
 FOLDS = 5
 SIZE_WEIGHT = 0.03
 _FREE_SHARE = 0.4
+_FEW, _PLENTY = 16, 400  # columns
 _MOST_ROWS = 2000
 _LARGEST_SIZE = 2000
 _BUDGET_SHARE = 0.6
@@ -90,6 +91,22 @@ def _within_budget(search: SubsetSearch, *axes: list) -> list[list]:
     return [*(axis[:length] for axis, length in zip(axes[:-1], lengths)), [axes[-1][at] for at in spread]]
 
 
+def _leaning(search: SubsetSearch, scores: np.ndarray, masks: np.ndarray, n_rows: int) -> np.ndarray:
+    """What each subset's size adds to its fitness beyond the size term.
+
+    The curve is noisy, and too few features do more harm than too many. So, unless errors are all but gone, few
+    rows argue for more features, and where none seems to do harm the first share of them comes free.
+    """
+    share, width = masks @ search.constraints.costs / search.constraints.total_cost, search.n_features
+    doubt = min((1 - scores.max()) / 0.02, 1)
+    harmless = max(1 - (scores.max() - scores[:, -1].max()) / 0.01, 0)
+    free = min(_FREE_SHARE, _PLENTY / width)
+    price = share + np.maximum(share - free, 0) * 2 / 3 - doubt * harmless * np.minimum(share, free)
+    price *= min(width / _FEW, 1)  # in a narrow table one column would otherwise cost a point of score
+    for_more = doubt * 0.5 / n_rows * np.log2(np.minimum(masks.sum(axis=1), _PLENTY) + 3)
+    return min(search.spec.size_weight or 0, SIZE_WEIGHT) * (price - share) - for_more
+
+
 def _choose(
     search: SubsetSearch, scores: np.ndarray, finished: np.ndarray, masks: np.ndarray, n_rows: int
 ) -> tuple[int, int]:
@@ -100,14 +117,7 @@ def _choose(
     neighbours = np.where(beside < scores - _CLIFF, np.fmin(beside.max(axis=0), scores), beside).mean(axis=0)
     flat = masks.reshape(-1, masks.shape[-1])
     fitness = search.formula((scores + neighbours).ravel() / 2, flat)
-    # The curve is noisy, and too few features do more harm than too many. So, unless errors are all but gone,
-    # few rows argue for more, and where no column seems to do harm the first share of them comes free.
-    doubt, share = min((1 - scores.max()) / 0.02, 1), flat @ search.constraints.costs / search.constraints.total_cost
-    harmless = max(1 - (scores.max() - scores[:, -1].max()) / 0.01, 0)
-    tilt = np.maximum(share - _FREE_SHARE, 0) * 2 / 3 - doubt * harmless * np.minimum(share, _FREE_SHARE)
-    fitness += min(search.spec.size_weight or 0, SIZE_WEIGHT) * tilt - doubt * 0.5 / n_rows * np.log2(
-        flat.sum(axis=1) + 3
-    )
+    fitness += _leaning(search, scores, flat, n_rows)
     route, size = np.unravel_index(np.where(finished.ravel(), fitness, np.inf).argmin(), scores.shape)
     return int(route), int(size)
 
