@@ -43,6 +43,17 @@ def peer_rate(values: np.ndarray, labels: np.ndarray, setting: dict, seconds: fl
     return done / (time.perf_counter() - started)
 
 
+def gemm_rate(values: np.ndarray) -> float:
+    """One core's float32 products of half the columns with themselves a second: the distances alone."""
+    half = np.ascontiguousarray(values[:, ::2], np.float32)
+    transposed, out = half.T.copy(), np.empty((len(half), len(half)), np.float32)
+    started, done = time.perf_counter(), 0
+    while time.perf_counter() - started < 0.3:
+        np.matmul(half, transposed, out=out)
+        done += 1
+    return done / (time.perf_counter() - started)
+
+
 def our_rate(service: Deployment, dataset_id: str, setting: dict, evaluations: int) -> float:
     spec = {"optimizer": "random", "max_evaluations": evaluations, "validation": NO_VALIDATION, "seed": 0, **setting}
     seconds, job = timed(service.submit, dataset_id, wait=600, **spec)
@@ -61,6 +72,7 @@ def main() -> None:
         *(f"{name}: ours, scikit-learn, ratio (goal)" for name in arguments.settings),
     )
     with deployment() as service, Parallel(cpu_count()) as parallel:
+        parallel(delayed(gemm_rate)(np.ones((9, 9))) for _ in range(cpu_count()))  # the processes start
         for name in arguments.tables:
             frame = bundled(name) if name == "digits" else load(arguments.data, name)
             values, labels = minmax_scale(frame.drop(columns="class")), frame["class"].factorize()[0]
@@ -73,6 +85,9 @@ def main() -> None:
                 goal = GOALS[setting["classifier"]][band]
                 ours = our_rate(service, dataset_id, setting, max(int(theirs * goal * arguments.seconds * 1.5), 60))
                 cells.append(f"{ours:,.0f}, {theirs:.1f}, **{ours / theirs:.0f}x** ({goal}x)")
+                if setting.get("k") == 1:
+                    gemm = sum(parallel(delayed(gemm_rate)(values) for _ in range(cpu_count())))
+                    cells[-1] += f"; {gemm / ours:.1f}x a GEMM's time"
             row(name, f"{len(frame):,} x {values.shape[1]}, {labels.max() + 1}", *cells)
 
 

@@ -8,16 +8,15 @@ import numpy as np
 
 from .constraints import Constraints
 from .errors import InvalidInput, listing, quoted
-from .labels import class_labels, likely_targets, target_fault
-from .registry import find
+from .labels import class_labels
 from .repeats import copy_groups
+from .roles import check_width, checked_constraints, checked_target, exclusions
 from .settled import Settled, settle
 from .spec import Spec
 from .splits import UNUSED, Population, sample, split
-from .table import FEATURE_KINDS, Table, label_key
+from .table import Table, label_key
 
 _OUTER, _INNER, _FIT, SEARCH, REPORT = range(5)
-_MOST_SWARM_CELLS = 20_000_000
 
 
 class Design(NamedTuple):
@@ -112,78 +111,6 @@ def _too_few_rows(spec: Settled) -> InvalidInput:
     return InvalidInput("too_few_rows", detail)
 
 
-def _target(table: Table, spec: Spec) -> str:
-    name = table.target if spec.target is None else spec.target
-    if name is None:
-        likely = likely_targets(table)
-        hint = (
-            f"Likely columns: {listing(likely)}."
-            if likely
-            else "No column looks like classes; continuous targets need binning."
-        )
-        raise InvalidInput("target_required", f"It is not clear which column holds the classes: set target. {hint}")
-    table.position(name, "target")
-    if fault := target_fault(table, name):
-        raise fault
-    return name
-
-
-def _exclusions(table: Table, spec: Settled) -> dict[str, str]:
-    excluded = {
-        column.name: f"{column.kind}: {column.reason}" if column.reason else column.kind
-        for column in table.columns
-        if column.kind not in FEATURE_KINDS
-    }
-    named = [("exclude", name) for name in spec.exclude] + [
-        ("group_by", spec.group_by),
-        ("order_by", spec.order_by),
-    ]
-    for field, name in named:
-        if name is not None:
-            table.position(name, field)
-            if name == spec.target:
-                raise InvalidInput("incompatible_settings", f"{field}: {quoted(name)} is the target.")
-            excluded[name] = f"named in {field}"
-    excluded.pop(spec.target, None)
-    return excluded
-
-
-def _constraints(table: Table, spec: Settled, names: list[str], excluded: dict[str, str]) -> Constraints:
-    if not names:
-        reasons = listing(f"{name} ({reason})" for name, reason in excluded.items())
-        raise InvalidInput("no_features", f"No column is left to select from. Ruled out: {reasons or 'none'}.")
-    for name in spec.feature_costs:
-        table.position(name, "feature_costs")
-    for name in spec.always_include:
-        table.position(name, "always_include")
-        if name in excluded or name == spec.target:
-            detail = f"always_include: {quoted(name)} cannot be selected ({excluded.get(name, 'the target')})."
-            raise InvalidInput("unsatisfiable_constraints", detail)
-    costs, forced = np.array([spec.feature_costs.get(name, 1.0) for name in names]), set(spec.always_include)
-    constraints = Constraints(
-        forced=np.array([name in forced for name in names]),
-        costs=costs,
-        fewest=spec.min_features,
-        most=min(spec.max_features or len(names), len(names)),
-        # The allowance keeps 0.1 + 0.2 within 0.3.
-        max_cost=np.inf if spec.max_cost is None else spec.max_cost * (1 + 1e-12),
-        total_cost=float(costs.sum()) or 1.0,
-    )
-    constraints.check()
-    if not spec.select_features and constraints.broken(np.ones((1, len(names)), bool))[0]:
-        detail = "select_features is false, which keeps every column, but max_features or max_cost forbids that."
-        raise InvalidInput("unsatisfiable_constraints", detail)
-    return constraints
-
-
-def _check_width(spec: Settled, n_features: int) -> None:
-    width = n_features if isinstance(spec.prefilter, str) else min(n_features, spec.prefilter)
-    most = min(find(spec.optimizer).most_columns, _MOST_SWARM_CELLS // spec.population)
-    if spec.select_features and width > most:
-        detail = f"prefilter: {spec.optimizer} with a population of {spec.population} has room for {most} columns,"
-        raise InvalidInput("too_many_columns", f"{detail} not {width}. Lower prefilter or population.")
-
-
 def _joined(groups: np.ndarray, others: np.ndarray) -> np.ndarray:
     """Rows that share a number in either array come to share one."""
     from scipy.sparse import coo_array
@@ -230,16 +157,16 @@ def _attach_test_table(plan: Plan, test_table: Table | None) -> None:
 
 
 def make_plan(table: Table, spec: Spec, test_table: Table | None = None) -> Plan:
-    target = _target(table, spec)
+    target = checked_target(table, spec)
     labels, classes = class_labels(table, target)
     if len(classes) < 2:
         raise InvalidInput("single_class", f"The target {quoted(target)} has only the class {listing(classes)}.")
     rows = np.flatnonzero(labels >= 0)
     settled = settle(spec, target, classes, np.bincount(labels[rows]))
-    excluded = _exclusions(table, settled)
+    excluded = exclusions(table, settled)
     names = [name for name in table.positions if name != target and name not in excluded]
-    constraints = _constraints(table, settled, names, excluded)
-    _check_width(settled, len(names))
+    constraints = checked_constraints(table, settled, names, excluded)
+    check_width(settled, len(names))
     features = np.array([table.positions[name] for name in names])
     copies = copy_groups(table.values, features, rows, labels[rows])
     population = _population(table, settled, rows, labels[rows], copies)

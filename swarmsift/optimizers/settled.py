@@ -140,8 +140,7 @@ def _settle_method(chosen: dict[str, Any], asked: dict[str, Any], method: Optimi
 
 def _settle_metric(chosen: dict[str, Any], classes: list[str], sizes: np.ndarray) -> None:
     if chosen["metric"] == "auto":
-        splittable = sizes[sizes > 1] if (sizes > 1).any() else sizes
-        chosen["metric"] = "balanced_accuracy" if 4 * splittable.min() < sizes.max() else "accuracy"
+        chosen["metric"] = "balanced_accuracy" if 4 * sizes.min() < sizes.max() else "accuracy"
     if chosen["class_weight"] == "auto":
         chosen["class_weight"] = (
             "none" if chosen["metric"] == "accuracy" or chosen["classifier"] == "knn" else "balanced"

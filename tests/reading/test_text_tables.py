@@ -177,7 +177,7 @@ def test_line_numbers_count_blank_lines_and_breaks_inside_quotes():
 @pytest.mark.parametrize("column", ["height", "children"])
 def test_a_stray_word_is_named_and_the_column_stays_numeric(row, column, monkeypatch):
     monkeypatch.setattr(delimited, "_WIDE_CHUNK_ROWS", 7)
-    monkeypatch.setattr(delimited, "_CHUNK_CELLS", 1)
+    monkeypatch.setattr(delimited, "CHUNK_CELLS", 1)
     frame = people().astype({column: object})
     frame.loc[row, column] = "about 3"
     reading = read(frame.to_csv(index=False))

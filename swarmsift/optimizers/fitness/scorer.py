@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..control import Control
-from . import cart, knn, svm
+from . import cart, knn, svm, svm_memory
 from .metrics import count
 from .rows import PENDING, TRAIN_ONLY, Batch, Rows
 from .sensitivity import margin_losses
@@ -57,11 +57,11 @@ class Scorer:
         return candidate_work(self.classifier, len(self.truth), len(self.rows.matrix), self.rows.n_folds)
 
     @cached_property
-    def _classes(self) -> svm.Classes:
-        return svm.class_layout(self.rows, self.balanced)
+    def _classes(self) -> svm_memory.Classes:
+        return svm_memory.class_layout(self.rows, self.balanced)
 
-    def _svm_workspace(self, helper: int) -> svm.Workspace:
-        return svm.workspace(
+    def _svm_workspace(self, helper: int) -> svm_memory.Workspace:
+        return svm_memory.workspace(
             self.rows,
             scratch_of(helper),
             int(min(_CACHE_CELLS, self.control.memory / 4 / _CELL_BYTES)) // self.control.threads,

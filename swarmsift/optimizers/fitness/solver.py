@@ -50,8 +50,8 @@ def solve(cache: RowCache, dual: Dual, basis: Basis, positives: int, hard: bool,
             return True, pivoted
         steps, spent = steps + taken, spent + taken * (size + _STEP_OVERHEAD)
         free, first = _free_rows(dual, size)
-        # Counting work, not seconds, keeps the result the same from run to run.
-        basis_cost = (free + 8) * (free * free + free * size / 8 + 1000) * (0.25 + free / 300)
+        # Counting work, not seconds, keeps the result the same from run to run. A large basis leaves the cache.
+        basis_cost = (free + 8) * (free * free + free * size / 8 + 1000) * (0.25 + (free / 150) ** 2)
         if 0 < free < MAX_BASIS and (hard or spent > basis_cost):
             refresh(cache, dual, basis, positives)
             steps += _STEPS_PER_ROUND * pivot(cache, dual, basis, first, halt)

@@ -12,16 +12,15 @@ import pandas as pd
 from ...optimizers.errors import InvalidInput
 from ...optimizers.table import Kind
 from . import records
-from .cells import Cells, fill
-from .delimited import Request, read_layout
+from .cells import CHUNK_CELLS, Cells, fill
+from .delimited import read_layout
 from .layout import Layout, check_widths
-from .options import check_shape
+from .options import Request, check_shape
 
 _ATTRIBUTE = re.compile(
     r"""@attribute\s+('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^\s{]+)\s*(\{.*\}|\w+)(.*)""", re.IGNORECASE
 )
 _KINDS: dict[str, Kind] = {"string": "text", "date": "date"}
-_CHUNK_CELLS = 400_000
 
 
 class _Header:
@@ -79,7 +78,7 @@ def _read_rows(header: _Header, lines: Iterator[str], n_rows: int) -> Cells:
 
 
 def _decode(header: _Header, loaded: dict, n_rows: int) -> Cells:
-    names, step = [name for name, _ in loaded["attributes"]], max(_CHUNK_CELLS // len(header.attributes), 1)
+    names, step = [name for name, _ in loaded["attributes"]], max(CHUNK_CELLS // len(header.attributes), 1)
     chunks = iter(lambda: list(itertools.islice(loaded["data"], step)), [])
     cells = fill(Cells("arff", names, np.empty((len(names), n_rows))), map(pd.DataFrame, chunks))
     for column in (column for column, kind in header.kinds.items() if kind == "date" and column in cells.texts):

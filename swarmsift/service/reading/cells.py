@@ -12,6 +12,7 @@ from ...optimizers.errors import listing
 from ...optimizers.result import Notice
 from ...optimizers.table import Kind, number_text
 
+CHUNK_CELLS = 400_000  # parsed at a time
 EXACT_INTEGERS = 2**53
 
 

@@ -1,41 +1,28 @@
 """CSV, TSV and whitespace tables."""
 
-import csv
 import io
 import math
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
 from typing import IO
 
 import numpy as np
 import pandas as pd
 
 from ...optimizers.errors import InvalidInput, listing
-from ...store.settings import Limits
 from . import numbers, records
-from .cells import Cells, default_names, fill
+from .cells import CHUNK_CELLS, Cells, fill
 from .layout import Layout, choose_delimiter, find_layout
-from .options import WHITESPACE, ReadOptions, check_shape
+from .options import WHITESPACE, ReadOptions, Request, check_shape
 from .source import temporary
+from .transposing import write_transposed
 
 _FORMATS = {"\t": "tsv", ";": "csv-semicolon", WHITESPACE: "whitespace"}
-_CHUNK_CELLS = 400_000
 _WIDE_CHUNK_ROWS = 256
 _THREADS = 2
 _BOOLEANS = {spelled(word) for word in ("true", "false") for spelled in (str.lower, str.title, str.upper)}
 _SPARE_LINES = 200
-
-
-@dataclass
-class Request:
-    """One file to read."""
-
-    file: IO[bytes]
-    options: ReadOptions
-    limits: Limits
-    keep_empty_rows: bool = False
 
 
 def _frames(layout: Layout, decimal: str, wordy: list[int]) -> Iterator[pd.DataFrame]:
@@ -54,12 +41,12 @@ def _frames(layout: Layout, decimal: str, wordy: list[int]) -> Iterator[pd.DataF
             keep_default_na=False,
             skipinitialspace=b" " in text,
             skip_blank_lines=False,
-            low_memory=len(chunk) * widest <= _CHUNK_CELLS,  # faster, and at this size still one piece
+            low_memory=len(chunk) * widest <= CHUNK_CELLS,  # faster, and at this size still one piece
         )
 
     # pandas pays for every column of every chunk, with the GIL held, so a wide table gets few chunks and one thread.
-    step = max(_CHUNK_CELLS // width, min(math.ceil(len(layout.data) / 3), _WIDE_CHUNK_ROWS))
-    threads = _THREADS if step * width <= _CHUNK_CELLS and step < len(layout.data) else 0
+    step = max(CHUNK_CELLS // width, min(math.ceil(len(layout.data) / 3), _WIDE_CHUNK_ROWS))
+    threads = _THREADS if step * width <= CHUNK_CELLS and step < len(layout.data) else 0
     pending: deque[Future[pd.DataFrame]] = deque()
     with ThreadPoolExecutor(_THREADS) as pool:
         for chunk in (layout.data[start : start + step] for start in range(0, len(layout.data), step)):
@@ -100,40 +87,6 @@ def read_layout(layout: Layout, name: str, options: ReadOptions) -> Cells:
     return fill(cells, _frames(layout, decimal or ".", wordy))
 
 
-def _transposed(layout: Layout, into: IO[bytes]) -> list[str]:
-    """Writes one sample a line, under the features' names. Returns the annotation columns that it left out."""
-
-    def wordy(column: int) -> bool:
-        cells = [row[column] for row in layout.sample if column < len(row) and not numbers.is_gap(row[column])]
-        return 2 * sum(map(numbers.is_number, cells)) < len(cells)
-
-    firsts = [row[0] for row in layout.sample]
-    names_first = wordy(0) or (layout.named and all(map(str.isdigit, firsts)) and len(set(firsts)) == len(firsts))
-    width, delimiter = len(layout.names), "\t"
-    start = next((column for column in range(names_first, width) if not wordy(column)), int(names_first))
-    kept = [0] * names_first + list(range(start, width))
-    lines: list[list[str]] = [[] for _ in kept]
-    step = max(_CHUNK_CELLS // width, 1)
-    for first in range(-1, len(layout.data), step):
-        rows = list(layout.data[max(first, 0) : first + step].fields())
-        if first < 0:
-            rows.insert(
-                0,
-                [layout.names[0] if layout.named and layout.names[0] else "sample", *layout.names[1:]]
-                if names_first
-                else layout.names,
-            )
-        columns = list(zip(*rows))
-        for line, column in zip(lines, kept):
-            csv.writer(piece := io.StringIO(), delimiter=delimiter).writerow(columns[column])
-            line.append(piece.getvalue()[:-2])
-    if not names_first:
-        lines.insert(0, ["sample", *default_names(len(layout.data))])
-    for line in lines:
-        into.write((delimiter.join(line) + "\n").encode())
-    return layout.names[names_first:start]
-
-
 def _layout(request: Request, file: IO[bytes], delimiter: str, options: ReadOptions) -> Layout:
     limits = request.limits
     found = records.scan(file, delimiter, limits.max_rows + _SPARE_LINES, keep_empty_rows=request.keep_empty_rows)
@@ -153,7 +106,7 @@ def read_delimited(request: Request) -> Cells:
         return read_layout(layout, name, options)
     check_shape(request.limits, len(layout.names), len(layout.data))
     with temporary() as turned:
-        left_out = _transposed(layout, turned)
+        left_out = write_transposed(layout, turned)
         cells = read_layout(_layout(request, turned, "\t", options.model_copy(update={"header": True})), name, options)
     cells.lines = cells.written = None
     cells.declared_kinds[0], cells.read_as["delimiter"] = "identifier", delimiter

@@ -10,8 +10,7 @@ import pandas as pd
 from ...optimizers.errors import InvalidInput, listing
 from ...store.settings import Limits
 from .cells import Cells, cell_text, default_names, fill
-from .delimited import Request
-from .options import check_cells, check_shape
+from .options import Request, check_cells, check_shape
 from .source import blocks
 
 _SHAPE = 'Give a list of records such as [{"width": 1.5, "class": "a"}], or one record a line.'

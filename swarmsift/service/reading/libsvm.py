@@ -6,8 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .cells import Cells, default_names
-from .delimited import Request
-from .options import check_shape
+from .options import Request, check_shape
 
 LINE = re.compile(rb"\s*[+-]?[\d.][\d.eE+-]*([ \t]+(qid|\d+):[+-]?[\w.+-]+)+\s*(#.*)?")
 

@@ -8,8 +8,7 @@ from scipy import io, sparse
 
 from ...optimizers.errors import InvalidInput, listing
 from .cells import Cells, cell_text, default_names
-from .delimited import Request
-from .options import check_shape
+from .options import Request, check_shape
 
 _LABEL_NAMES = ("y", "gnd", "label", "labels", "class", "classes", "target", "targets")
 

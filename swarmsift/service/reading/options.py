@@ -1,7 +1,8 @@
 """What a request may say about its file, and the limits on any file."""
 
 import codecs
-from typing import Annotated, Literal, Self
+from dataclasses import dataclass
+from typing import IO, Annotated, Literal, Self
 
 from pydantic import Field, Json, field_validator, model_validator
 
@@ -67,6 +68,16 @@ class ReadOptions(Strict):
         if self.target is not None and self.target_index is not None:
             raise ValueError("give target or target_index, not both")
         return self
+
+
+@dataclass
+class Request:
+    """One file to read."""
+
+    file: IO[bytes]
+    options: ReadOptions
+    limits: Limits
+    keep_empty_rows: bool = False
 
 
 def too_large(what: str, limit: int, setting: str) -> TooLarge:

@@ -3,11 +3,8 @@
 import numpy as np
 
 from ...optimizers.errors import InvalidInput
-from .cells import Cells, fill
-from .delimited import Request
-from .options import check_shape, too_large
-
-_CHUNK_CELLS = 2_000_000
+from .cells import CHUNK_CELLS, Cells, fill
+from .options import Request, check_shape, too_large
 
 
 def read_parquet(request: Request) -> Cells:
@@ -26,7 +23,7 @@ def read_parquet(request: Request) -> Cells:
     # A dictionary keeps one long text from being copied into millions of rows.
     wordy = [field.name for field in schema if pa.types.is_string(field.type) or pa.types.is_large_string(field.type)]
     batches = parquet.ParquetFile(request.file, read_dictionary=wordy).iter_batches(
-        max(_CHUNK_CELLS // max(len(schema), 1), 256)
+        max(CHUNK_CELLS // max(len(schema), 1), 256)
     )
     cells = Cells("parquet", schema.names, np.empty((len(schema), metadata.num_rows)))
     return fill(cells, (batch.to_pandas(ignore_metadata=True) for batch in batches))

@@ -16,9 +16,8 @@ from ...store.settings import Limits
 from . import libsvm, source
 from .cells import Cells
 from .columns import build_table, distinct_names, find
-from .delimited import Request
 from .label_file import join_labels
-from .options import ReadOptions
+from .options import ReadOptions, Request
 from .target import named_target, settle_target
 
 # Each format's module and function. A module is imported on first use, since some libraries are slow to load.

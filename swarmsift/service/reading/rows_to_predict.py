@@ -11,8 +11,7 @@ from ...optimizers.table import Table
 from ...store.settings import Limits
 from .cells import Cells, default_names
 from .columns import build_table, distinct_names
-from .delimited import Request
-from .options import ReadOptions
+from .options import ReadOptions, Request
 from .reader import Reading, read_cells
 
 

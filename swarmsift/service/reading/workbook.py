@@ -12,8 +12,8 @@ from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 from ...optimizers.errors import InvalidInput, listing, quoted
 from ...store.settings import Limits
 from .cells import Cells, cell_text
-from .delimited import Request, read_delimited
-from .options import check_shape, too_large
+from .delimited import read_delimited
+from .options import Request, check_shape, too_large
 from .source import BLOCK, temporary
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)>')
