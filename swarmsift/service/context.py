@@ -48,11 +48,12 @@ Wait = Annotated[
     Query(ge=0, le=600, description="Hold the answer for up to this many seconds, until the work is final."),
 ]
 Limit = Annotated[int, Query(ge=1, le=1000, description="Items on a page, newest first.")]
-ID_PATTERN = r"^[A-Za-z0-9_-]{1,64}$"
+_ID_PATTERN = r"^[A-Za-z0-9_-]{1,64}$"
 IdempotencyKey = Annotated[
     str | None,
     Header(
         pattern=r"^[ -~]{1,255}$", description="Sent again with the same request, it returns what the first created."
     ),
 ]
-After = Annotated[str | None, Query(pattern=ID_PATTERN, description="The `next` of the page before.")]
+DatasetFilter = Annotated[str | None, Query(pattern=_ID_PATTERN)]
+After = Annotated[str | None, Query(pattern=_ID_PATTERN, description="The `next` of the page before.")]

@@ -1,6 +1,5 @@
 """Comparisons. One is only a named set of ordinary jobs, so its status is worked out from theirs."""
 
-from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
@@ -32,22 +31,37 @@ def get(database: Database, *, owner: str, comparison_id: str) -> sa.Row:
     )
 
 
+def _any_member(*conditions: sa.ColumnElement[bool]) -> sa.Exists:
+    return sa.exists().where(_MEMBERS.comparison_id == comparisons.c.id, *conditions)
+
+
+def using(dataset_id: str) -> sa.Exists:
+    return _any_member(_MEMBERS.dataset_id == dataset_id)
+
+
+_BUSY = _any_member(_MEMBERS.status.in_(UNFINISHED))
+_BEGUN = _any_member(_MEMBERS.status.in_([status for status in Status if status != Status.QUEUED]))
+STATUS = sa.case(
+    (~_BEGUN, Status.QUEUED.value),
+    (_BUSY, Status.RUNNING.value),
+    *((_any_member(_MEMBERS.status == status), status.value) for status in (Status.CANCELLED, Status.FAILED)),
+    else_=Status.SUCCEEDED.value,
+)
+
+
 def standing(database: Database, comparison_id: str) -> Standing:
-    query = sa.select(_MEMBERS.status, sa.func.count()).where(_MEMBERS.comparison_id == comparison_id)
-    counts = Counter(dict(map(tuple, database.rows(query.group_by(_MEMBERS.status)))))
-    if counts[Status.QUEUED] == counts.total():
-        return Standing(Status.QUEUED, counts)
-    if counts[Status.QUEUED] or counts[Status.RUNNING]:
-        return Standing(Status.RUNNING, counts)
-    return Standing(
-        next(status for status in (Status.CANCELLED, Status.FAILED, Status.SUCCEEDED) if counts[status]), counts
+    status = database.rows(sa.select(STATUS).select_from(comparisons).where(comparisons.c.id == comparison_id))
+    counts = (
+        sa.select(_MEMBERS.status, sa.func.count())
+        .where(_MEMBERS.comparison_id == comparison_id)
+        .group_by(_MEMBERS.status)
     )
+    return Standing(Status(one(status, "comparison", comparison_id)[0]), dict(map(tuple, database.rows(counts))))
 
 
 def unfinished_among(database: Database, comparison_ids: Collection[str]) -> list[str]:
-    busy = sa.exists().where(_MEMBERS.comparison_id == comparisons.c.id, _MEMBERS.status.in_(UNFINISHED))
     return [
-        row.id for row in database.rows(sa.select(comparisons.c.id).where(comparisons.c.id.in_(comparison_ids), busy))
+        row.id for row in database.rows(sa.select(comparisons.c.id).where(comparisons.c.id.in_(comparison_ids), _BUSY))
     ]
 
 

@@ -56,7 +56,9 @@ def test_a_comparison_is_fair_and_sums_up_its_jobs(service, dataset_ids):
             == lines
         )
 
-    assert service.client.get("/v1/comparisons").json()["items"][0]["id"] == comparison["id"]
+    for status, expected in (("succeeded", [comparison["id"]]), ("running", [])):
+        listed = service.client.get("/v1/comparisons", params={"status": status, "dataset_id": dataset_ids[0]}).json()
+        assert [item["id"] for item in listed["items"]] == expected
     assert service.client.delete(jobs[0]["links"]["self"]).status_code == 409
     assert service.client.delete(comparison["links"]["self"]).status_code == 204
     assert service.client.get(jobs[0]["links"]["self"]).status_code == 404

@@ -14,7 +14,7 @@ from ...store.errors import Conflict
 from ...store.schema import Status
 from .. import comparing, spreadsheets
 from ..comparing import Comparison, ComparisonRequest, Described
-from ..context import After, Caller, Calling, IdempotencyKey, Limit, Wait
+from ..context import After, Caller, Calling, DatasetFilter, IdempotencyKey, Limit, Wait
 from ..problems import documented
 from ..submissions import once
 from ..views import HTML_PAGE, Page, json_response, page_of_html, page_response
@@ -63,8 +63,15 @@ async def create_comparison(
 
 
 @router.get("", response_model=Page[Comparison])
-def list_comparisons(caller: Calling, limit: Limit = 50, after: After = None) -> Response:
-    rows, cursor = page(caller.database, schema.comparisons, caller.owner, limit, after)
+def list_comparisons(
+    caller: Calling,
+    status: Status | None = None,
+    dataset_id: DatasetFilter = None,
+    limit: Limit = 50,
+    after: After = None,
+) -> Response:
+    filters = [status == comparisons.STATUS] * bool(status) + [comparisons.using(dataset_id or "")] * bool(dataset_id)
+    rows, cursor = page(caller.database, schema.comparisons, caller.owner, limit, after, *filters)
     return page_response(
         (comparing.comparison_json(caller.database, row, with_summary=False)[0] for row in rows), cursor
     )

@@ -4,10 +4,10 @@ import asyncio
 import contextlib
 import json
 from collections.abc import AsyncIterator
-from typing import Annotated, Any
+from typing import Any
 
 import sqlalchemy as sa
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.sse import EventSourceResponse, format_sse_event
 
@@ -18,7 +18,7 @@ from ...store.errors import Conflict, NotFound
 from ...store.job_spec import JobSpec
 from ...store.schema import Status
 from .. import submissions
-from ..context import ID_PATTERN, After, Caller, Calling, IdempotencyKey, Limit, Wait
+from ..context import After, Caller, Calling, DatasetFilter, IdempotencyKey, Limit, Wait
 from ..problems import documented
 from ..uploads import Uploading, upload_schema
 from ..views import Job, Page, job_json, json_response, page_response, spliced
@@ -89,7 +89,7 @@ async def create_job(
 def list_jobs(
     caller: Calling,
     status: Status | None = None,
-    dataset_id: Annotated[str | None, Query(pattern=ID_PATTERN)] = None,
+    dataset_id: DatasetFilter = None,
     limit: Limit = 50,
     after: After = None,
 ) -> Response:
