@@ -12,7 +12,7 @@ USER swarmsift
 WORKDIR /data
 ENV SWARMSIFT_DATA_DIR=/data NUMBA_CACHE_DIR=/kernels
 # Kernels are cached for the processor that builds the image. On another they are compiled once, at start.
-RUN python -m swarmsift.optimizers.warm_up
+RUN python -m swarmsift.service.preload
 
 EXPOSE 8000
 CMD ["swarmsift", "serve", "--host", "0.0.0.0"]

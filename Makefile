@@ -27,7 +27,7 @@ setup: .venv/installed .venv/compiled
 .venv/compiled: .venv/installed $(wildcard swarmsift/optimizers/fitness/*.py)
 	@echo "Compiling the kernels; this takes about half a minute, once."
 	find swarmsift -name '*.nb[ci]' -delete
-	$(BIN)/python -m swarmsift.optimizers.warm_up
+	$(BIN)/python -m swarmsift.service.preload
 	touch $@
 
 openapi: .venv/installed

@@ -24,7 +24,3 @@ def warm_up() -> None:
             Spec.parse({"population": 4, "iterations": 1, "validation": {"test_size": 0.3}, **job}),
             control=Control(1),
         )
-
-
-if __name__ == "__main__":
-    warm_up()

@@ -4,13 +4,14 @@ import sys
 CHECK = """
 from swarmsift.optimizers.registry import optimizers
 from swarmsift.optimizers.warm_up import warm_up
-from tests.support.tables import planted, run
+from tests.support.tables import planted, run, table_of
 import gc, numba
 
 def loaded():
     return sum(len(one.signatures) for one in gc.get_objects() if isinstance(one, numba.core.dispatcher.Dispatcher))
 
 warm_up()
+table_of(planted())  # the reader's kernel is the API's to load
 before, frame = loaded(), planted(60, 5).assign(colour=["r", "g", "b"] * 20, day=range(60), site=list(range(12)) * 5)
 for name in optimizers():
     run(frame, optimizer=name, population=4, iterations=1, validation={"test_size": 0.3})

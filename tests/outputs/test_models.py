@@ -91,7 +91,9 @@ def test_the_model_scores_on_a_test_table_what_the_result_reported(embedded, sca
 
 def test_rows_by_name_with_gaps_and_new_categories_after_the_dataset_is_gone(service):
     dataset_id = service.dataset(planted(shift=5).assign(colour=["red", "blue"] * 80))
-    job = service.submit(dataset_id, wait=60, **QUICK, always_include=["x0", "x1", "colour"], max_features=3)
+    job = service.submit(
+        dataset_id, wait=60, **QUICK, always_include=["x0", "x1", "colour"], max_features=3, C=1, gamma=1
+    )
     service.client.delete(f"/v1/datasets/{dataset_id}")
     rows = [{"colour": "mauve", "x1": 5, "x0": 5, "other": "x"}, {"x0": None, "x1": "-1", "colour": "Blue"}, {}]
     answer = service.client.post(job["links"]["predict"], json={"rows": rows}).json()

@@ -26,7 +26,9 @@ def test_one_curl_call_returns_a_result(service, tmp_path, program):
 
 
 def test_the_returned_spec_repeats_the_job_as_the_library_runs_it(service, dataset_id):
-    first = service.submit(dataset_id, wait=60, optimizer="imfo", iterations=3, metadata={"ticket": [1, "é"]})
+    first = service.submit(
+        dataset_id, wait=60, optimizer="imfo", iterations=3, seed=None, metadata={"ticket": [1, "é"]}
+    )
     again = service.client.post("/v1/jobs?wait=60", json=first["spec"]).json()
     local = run(planted(), optimizer="imfo", iterations=3, seed=first["spec"]["seed"])
     assert again["spec"] == first["spec"]

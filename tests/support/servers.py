@@ -226,7 +226,9 @@ class Deployment:
         return self.upload(content, **fields).raise_for_status().json()["id"]
 
     def submit(self, dataset_id, wait=0, **spec):
-        response = self.client.post("/v1/jobs", params={"wait": wait}, json={"dataset_id": dataset_id, **spec})
+        response = self.client.post(
+            "/v1/jobs", params={"wait": wait}, json={"dataset_id": dataset_id, "seed": 0, **spec}
+        )
         assert response.is_success, response.text
         return response.json()
 

@@ -44,7 +44,7 @@ class Study(NamedTuple):
 
 def routes(search: SubsetSearch) -> list[Route]:
     first, *others = search.scalings
-    found = [Route("trees" if search.spec.classifier == "cart" else "blend", scaling) for scaling in (first, *others)]
+    found = [Route("blend", scaling) for scaling in (first, *others)]
     found += [Route("thrifty", first)] * bool(np.ptp(search.constraints.costs))
     return found + [Route("margin", first)] * (search.spec.classifier != "cart")
 

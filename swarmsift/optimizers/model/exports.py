@@ -1,69 +1,19 @@
-"""The pipeline as skops or ONNX.
-
-ONNX's own imputer, encoder and SVM operators compute in float32, which flips predictions at a large C. Those
-three steps are therefore spelled out in float64; skl2onnx converts the rest.
-"""
+"""The pipeline as skops or ONNX."""
 
 from typing import Any
 
 import numpy as np
 import skops.io
-from onnx import TensorProto
 from skl2onnx import convert_sklearn
-from skl2onnx.algebra import onnx_ops
 from skl2onnx.common.data_types import DoubleTensorType, StringTensorType
 from skl2onnx.sklapi import CastTransformer
-from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import OneHotEncoder
-from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from .duels import Duels
+from .onnx_steps import CONVERTERS
 from .pipeline import Model
 
 _OPSET = 19
-
-
-def _op(name: str, *inputs: Any, **attributes: Any) -> Any:
-    return getattr(onnx_ops, f"Onnx{name}")(*inputs, op_version=_OPSET, **attributes)
-
-
-def _impute(scope: Any, step: Any, graph: Any) -> None:
-    cells = step.inputs[0]
-    _op("Where", _op("IsNaN", cells), step.raw_operator.statistics_, cells, output_names=step.outputs).add_to(
-        scope, graph
-    )
-
-
-def _encode(scope: Any, step: Any, graph: Any) -> None:
-    known = step.raw_operator.categories_[0]
-    matches = _op("Equal", step.inputs[0], known.astype(str) if known.dtype == object else known)
-    step.outputs[0].type = DoubleTensorType([None, len(known)])
-    _op("Cast", matches, to=TensorProto.DOUBLE, output_names=step.outputs).add_to(scope, graph)
-
-
-def _vote(scope: Any, step: Any, graph: Any) -> None:
-    duels, rows, sums = Duels.of(step.raw_operator), step.inputs[0], []
-    for vectors, coefficients in zip(duels.vectors, duels.coefficients):
-        kernel = _op("MatMul", rows, vectors.T.copy())
-        if duels.gamma is not None:
-            norms = _op("Add", _op("ReduceSum", _op("Mul", rows, rows), np.array([1])), (vectors**2).sum(axis=1))
-            kernel = _op(
-                "Exp", _op("Mul", _op("Sub", _op("Add", kernel, kernel), norms), np.array([duels.gamma], float))
-            )
-        sums.append(_op("MatMul", kernel, coefficients.copy()))
-    halves = (
-        _op("Gather", _op("Concat", *sums, axis=1), places, axis=1) for places in (duels.first_sums, duels.second_sums)
-    )
-    wins = _op("Cast", _op("Greater", _op("Add", *halves), -duels.intercepts), to=TensorProto.DOUBLE)
-    votes = _op("Add", _op("MatMul", wins, duels.first_wins), duels.default_votes)
-    label = _op(
-        "Gather", step.raw_operator.classes_, _op("ArgMax", votes, axis=1, keepdims=0), output_names=step.outputs[:1]
-    )
-    label.add_to(scope, graph)
-    step.outputs[1].type = DoubleTensorType([None, len(duels.vectors)])
-    _op("Div", votes, np.array([len(duels.intercepts)], float), output_names=step.outputs[1:]).add_to(scope, graph)
 
 
 def to_onnx(model: Model) -> bytes:
@@ -78,7 +28,7 @@ def to_onnx(model: Model) -> bytes:
         "swarmsift",
         [(alias, (StringTensorType if at in wordy else DoubleTensorType)([None, 1])) for at, alias in enumerate(names)],
         target_opset={"": _OPSET, "ai.onnx.ml": 3},
-        custom_conversion_functions={SimpleImputer: _impute, OneHotEncoder: _encode, SVC: _vote},
+        custom_conversion_functions=CONVERTERS,
         options={id(classify[1]): {"zipmap": False}},
     )
     _rename(exported.graph, names)
