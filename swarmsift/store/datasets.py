@@ -12,7 +12,7 @@ from .database import OUTAGES, Database, now, one, owned
 from .errors import Conflict
 from .schema import UNFINISHED, datasets, jobs
 
-_PARTS_AT_ONCE = 8
+_PARTS_AT_ONCE = 64
 
 
 @contextlib.contextmanager
@@ -21,13 +21,13 @@ def storing(
 ) -> Iterator[sa.Connection]:
     """Yields the transaction in which the dataset comes to exist. If that fails, nothing stays behind.
 
-    A large table's parts go first, a few at a time, so that heartbeats can pass between them.
+    A large table's parts go first, in several transactions, so that heartbeats can pass between them.
     """
     statements, large = tables.inserts(dataset_id, table), table.values.size > _PARTS_AT_ONCE * tables.PART_CELLS
     try:
-        while large and (some := list(itertools.islice(statements, _PARTS_AT_ONCE))):
+        for _ in range(table.values.size // (_PARTS_AT_ONCE * tables.PART_CELLS) * large):
             with database.transaction() as connection:
-                for statement in some:
+                for statement in itertools.islice(statements, _PARTS_AT_ONCE):
                     connection.execute(*statement)
         with database.transaction() as connection:
             for statement in statements:

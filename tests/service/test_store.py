@@ -64,7 +64,7 @@ def test_a_worker_that_was_given_up_on_changes_nothing(database, job_id):
 
 
 def test_a_table_of_many_parts_comes_back_whole(database, monkeypatch):
-    monkeypatch.setattr(tables, "PART_CELLS", 100)
+    monkeypatch.setattr(tables, "PART_CELLS", 10)
     table = table_of(planted().assign(x3=np.resize(["中", None, "b"], 160)))
     with storing(database, "ds", table):
         pass
@@ -86,7 +86,7 @@ def test_no_stored_number_is_rounded(numbers):
     np.testing.assert_array_equal(tables._decode(tables._encode(np.array(numbers))), numbers)
 
 
-@pytest.mark.parametrize("part_cells", [100, 100_000])
+@pytest.mark.parametrize("part_cells", [10, 100_000])
 def test_a_failed_store_leaves_nothing(database, monkeypatch, part_cells):
     monkeypatch.setattr(tables, "PART_CELLS", part_cells)
     with pytest.raises(ZeroDivisionError), storing(database, "ds"):

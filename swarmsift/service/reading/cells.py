@@ -89,6 +89,7 @@ def fill(cells: Cells, frames: Any) -> Cells:
         for column in np.flatnonzero(~numeric).tolist():
             encode(column, rows, frame.iloc[:, column])
         spans.append((rows, set(np.flatnonzero(~numeric).tolist())))
+        del frame, numbers  # before the next is parsed
     for rows, encoded in spans:
         for column in codebooks.keys() - encoded:
             encode(column, rows, cells.values[column, rows])
