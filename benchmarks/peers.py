@@ -86,7 +86,8 @@ def mafese(values, labels, seconds):
         termination={"max_time": seconds},
         verbose=False,
     )
-    return {"evaluations": selector.fit(values, labels).optimizer.nfe_counter}
+    selector.fit(values, labels)
+    return {"evaluations": selector.optimizer.nfe_counter}
 
 
 PEERS = {

@@ -130,18 +130,6 @@ def _count_votes(rows: Rows, work: Workspace, k: int, position: int) -> tuple[in
 
 
 @inner
-def _find_neighbours(rows: Rows, work: Workspace, dims: int, k: int, norms: np.ndarray, halt: np.ndarray) -> None:
-    size = len(rows.labels)
-    for at in range(size * k):
-        work.neighbours[at] = _NOBODY
-    for position in range(size + WIDTH):
-        work.reach[position] = 3e38 if position < size and rows.folds[work.order[position]] >= 0 else -1
-    for block in range(0, size, WIDTH):
-        if not fetch_add(halt, 0, 0):
-            _meet_earlier_folds(work, block, size, dims, k, not rows.ordered, norms)
-
-
-@inner
 def _too_near_for_dot_products(work: Workspace, size: int) -> bool:
     """Whether many rows have neighbours so close that rounding may have reordered them."""
     near = same = 0
@@ -149,6 +137,22 @@ def _too_near_for_dot_products(work: Workspace, size: int) -> bool:
         near += 0 < work.reach[position] < 2e-4 * work.norms[position]
         same += work.reach[position] == 0
     return near > size // 100 or same > size // 4
+
+
+@inner
+def _find_neighbours(rows: Rows, work: Workspace, dims: int, k: int, norms: np.ndarray, halt: np.ndarray) -> bool:
+    """False when dot products prove too rough, which often shows a third of the way through."""
+    size = len(rows.labels)
+    for at in range(size * k):
+        work.neighbours[at] = _NOBODY
+    for position in range(size + WIDTH):
+        work.reach[position] = 3e38 if position < size and rows.folds[work.order[position]] >= 0 else -1
+    for block in range(0, size, WIDTH):
+        if len(norms) and block == size // 3 & -WIDTH and _too_near_for_dot_products(work, block):
+            return False
+        if not fetch_add(halt, 0, 0):
+            _meet_earlier_folds(work, block, size, dims, k, not rows.ordered, norms)
+    return not (len(norms) and _too_near_for_dot_products(work, size))
 
 
 @kernel
@@ -164,8 +168,7 @@ def predict_batch(rows: Rows, batch: Batch, work: Workspace) -> None:
         rough = len(columns) >= _ROUGH_FROM_DIMS
         if rough:
             square_norms(work.packed, size, len(columns), work.norms)
-            _find_neighbours(rows, work, len(columns), k, work.norms, batch.halt)
-        if not rough or _too_near_for_dot_products(work, size):
+        if not (rough and _find_neighbours(rows, work, len(columns), k, work.norms, batch.halt)):
             _find_neighbours(rows, work, len(columns), k, work.norms[:0], batch.halt)
         if fetch_add(batch.halt, 0, 0):
             return
