@@ -29,7 +29,10 @@ def deployment(celery: bool = False, **options: Any) -> Iterator[Deployment]:
         postgres = Postgres(Path(folder)) if celery else None
         if postgres:
             stack.callback(postgres.remove)
-        yield stack.enter_context(Deployment(folder, postgres, **options))
+        service = stack.enter_context(Deployment(folder, postgres, **options))
+        if options.get("slots") != 0:
+            time.sleep(3)  # the other slots start once the first is ready
+        yield service
 
 
 def timed(work: Callable[..., Any], *arguments: Any, **keywords: Any) -> tuple[float, Any]:

@@ -5,7 +5,6 @@ import json
 import statistics
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 import pandas as pd
@@ -26,7 +25,6 @@ def median_ms(work, times: int) -> str:
 
 def overhead_and_start(service: Deployment, mode: str, tiny: pd.DataFrame) -> None:
     dataset_id = service.dataset(tiny)
-    time.sleep(5)  # until every slot is up
     row(f"Trivial job, submit to result, {mode}", median_ms(lambda: service.submit(dataset_id, wait=60, **TRIVIAL), 60))
     if not service.redis:
         starts = []

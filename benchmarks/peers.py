@@ -5,11 +5,11 @@ Usage: python peers.py PEER TABLE.csv SECONDS
 
 import json
 import os
-import resource
 import sys
 import time
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -105,4 +105,5 @@ if __name__ == "__main__":
     labels = table.pop("class").factorize()[0]
     values, started = np.nan_to_num(minmax_scale(pd.get_dummies(table).astype(float))), time.perf_counter()
     found = peer(values, labels, float(sys.argv[3])) | {"seconds": time.perf_counter() - started}
-    print(json.dumps(found | {"megabytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1000}))
+    peak = Path("/proc/self/status").read_text().partition("VmHWM:")[2]  # getrusage would count the parent's too
+    print(json.dumps(found | {"megabytes": int(peak.split()[0]) // 1000}))
