@@ -150,7 +150,7 @@ class Runner:
         if search.scores_off_the_folds:
             parameters = self._tune(scorer, box, winner.mask, seconds)[0]
             masks = np.array([candidate.mask for candidate in (winner, *others[: 0 if self.clock_stopped else None])])
-            each = tuning.absolute(scorer, box, masks, parameters * [1, tuning.spread(scorer, masks[:1])[0]])
+            each = tuning.absolute(scorer, box, masks, tuning.to_relative(scorer, winner.mask, parameters))
             scores = scorer.score(masks, each).values.tolist()
             winner, *others = (
                 old._replace(parameters=new, score=score) for old, new, score in zip((winner, *others), each, scores)

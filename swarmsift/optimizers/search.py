@@ -32,6 +32,10 @@ class Search:
         return int(min(by_iterations, self.max_evaluations or math.inf))
 
     @property
+    def evaluations_left(self) -> float:
+        return (self.max_evaluations or math.inf) - self.evaluations
+
+    @property
     def spends_whole_budget(self) -> bool:
         return self._iterations is None
 

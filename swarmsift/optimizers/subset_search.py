@@ -71,7 +71,7 @@ class SubsetSearch(Search):
 
     def charge(self, evaluations: int) -> None:
         """Count work that a method scored by itself. It must leave room in the budget."""
-        charged = min(evaluations, (self.max_evaluations or math.inf) - self.evaluations - 1)
+        charged = min(evaluations, self.evaluations_left - 1)
         self.evaluations += int(charged)
         self.ledger.entries += int(charged)
 
@@ -104,7 +104,7 @@ class SubsetSearch(Search):
     def _relative_parameters(self) -> np.ndarray:
         if not self._n_parameters:
             return self.box.low
-        return self.reference[0] * [1, tuning.spread(self.scorer, self.widest_mask[None])[0]]
+        return tuning.to_relative(self.scorer, self.widest_mask, self.reference[0])
 
     def usual_parameters(self, masks: np.ndarray) -> np.ndarray:
         if not self._n_parameters:

@@ -22,13 +22,18 @@ _FINE_STEPS = {"C": 3.0, "gamma": 2.0, "k": 1.0}
 def absolute(scorer: Scorer, box: ParameterBox, masks: np.ndarray, relative: np.ndarray) -> np.ndarray:
     """Parameters for each mask. A relative gamma keeps its meaning as the subset changes."""
     parameters = np.array(np.broadcast_to(relative, (len(masks), 2)), float)
-    parameters[:, 1] /= spread(scorer, masks)
+    parameters[:, 1] /= _spread(scorer, masks)
     if "k" in box.names:
         parameters[:, 0] = np.minimum(parameters[:, 0], scorer.largest_k)
     return box.clip(parameters)
 
 
-def spread(scorer: Scorer, masks: np.ndarray) -> np.ndarray:
+def to_relative(scorer: Scorer, mask: np.ndarray, parameters: np.ndarray) -> np.ndarray:
+    """One subset's parameters in the form that `absolute` takes."""
+    return parameters * [1, _spread(scorer, mask[None])[0]]
+
+
+def _spread(scorer: Scorer, masks: np.ndarray) -> np.ndarray:
     summed = np.einsum("mf,f->m", masks, scorer.feature_variances)
     return np.where(summed > 0, summed, 1)
 

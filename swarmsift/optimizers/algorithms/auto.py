@@ -19,7 +19,7 @@ class Params(Strict):
 
 def _show(search: SubsetSearch, masks: np.ndarray, points: np.ndarray) -> None:
     """Score subsets on the job's folds, for the progress report and the trade-off, if the budget has room."""
-    if 4 * len(masks) < (search.max_evaluations or np.inf) - search.evaluations:
+    if 4 * len(masks) < search.evaluations_left:
         search.evaluate_masks(masks, tuning.absolute(search.scorer, search.box, masks, points))
 
 

@@ -23,7 +23,7 @@ class Refiner:
 
     def _affords(self, count: int) -> bool:
         """One evaluation must remain for the winner."""
-        return count * len(self.scorers) < (self.search.max_evaluations or np.inf) - self.search.evaluations
+        return count * len(self.scorers) < self.search.evaluations_left
 
     def _earned(self, masks: np.ndarray, parameters: np.ndarray) -> np.ndarray:
         earned = np.mean([credits(scorer, masks, parameters) for scorer in self.scorers], axis=0)
@@ -32,7 +32,7 @@ class Refiner:
 
     def tuned(self, mask: np.ndarray, point: np.ndarray) -> np.ndarray:
         """Climbs from a relative point while that clearly pays. Returns a relative point."""
-        search, spread = self.search, [1, tuning.spread(self.search.scorer, mask[None])[0]]
+        search = self.search
         parameters = tuning.absolute(search.scorer, search.box, mask[None], point)[0]
         for _ in range(_MOST_TUNING_STEPS):
             grid = tuning.around(search.box, parameters)
@@ -42,7 +42,7 @@ class Refiner:
             if scores.max() - scores[0] < min(_WORTH_A_STEP, (1 - scores[0]) / 20) + 1e-5:
                 break
             parameters = grid[scores.argmax()]
-        return parameters * spread
+        return tuning.to_relative(search.scorer, mask, parameters)
 
     def corrected(self, mask: np.ndarray, point: np.ndarray, waiting: np.ndarray) -> np.ndarray:
         """Each round drops one feature, or adds one of `waiting`, if that surely helps."""

@@ -82,7 +82,7 @@ def _within_budget(search: SubsetSearch, *axes: list) -> list[list]:
     """Shortens the axes, first to last, until their product is affordable."""
     lengths, allowed = (
         [len(axis) for axis in axes],
-        _BUDGET_SHARE * ((search.max_evaluations or np.inf) - search.evaluations),
+        _BUDGET_SHARE * search.evaluations_left,
     )
     for at in range(len(axes)):
         while lengths[at] > 1 and np.prod(lengths) > allowed:
