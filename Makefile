@@ -24,7 +24,7 @@ setup: .venv/installed .venv/compiled
 	touch $@
 
 # Numba notices a change to a kernel's own file only, not to the functions that it calls.
-.venv/compiled: .venv/installed $(wildcard swarmsift/optimizers/fitness/*.py)
+.venv/compiled: .venv/installed $(wildcard swarmsift/models/*/*.py)
 	@echo "Compiling the kernels; this takes about half a minute, once."
 	find swarmsift -name '*.nb[ci]' -delete
 	$(BIN)/python -m swarmsift.service.preload

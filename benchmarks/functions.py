@@ -6,7 +6,7 @@ import contextlib
 import numpy as np
 from joblib import Parallel, delayed
 
-from swarmsift.optimizers.control import Stop
+from swarmsift.control import Stop
 from swarmsift.optimizers.registry import find
 from swarmsift.optimizers.search import Search
 

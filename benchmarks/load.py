@@ -8,9 +8,9 @@ import httpx
 import numpy as np
 import sqlalchemy as sa
 
+from swarmsift.settings import Settings
 from swarmsift.store import schema
 from swarmsift.store.database import Database, new_id
-from swarmsift.store.settings import Settings
 from tests.support.servers import Deployment, until
 from tests.support.tables import ENDLESS, NO_VALIDATION, QUICK, bundled
 

@@ -8,12 +8,12 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
-from swarmsift.optimizers.fitness.scorer import Scorer
+from swarmsift.models.scorer import Scorer
 from swarmsift.optimizers.registry import optimizers
-from swarmsift.optimizers.runner import Runner
-from swarmsift.optimizers.selection import select
-from swarmsift.optimizers.spec import Spec
-from swarmsift.optimizers.warm_up import warm_up
+from swarmsift.selection.job import select
+from swarmsift.selection.runner import Runner
+from swarmsift.selection.spec import Spec
+from swarmsift.selection.warm_up import warm_up
 from tests.support.tables import NO_VALIDATION, bundled, planted, table_of
 
 from .common import heading, row, timed

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
-from swarmsift.optimizers.control import Control
+from swarmsift.control import Control
 from tests.support.tables import run
 
 from .common import heading, load, parser, row

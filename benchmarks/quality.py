@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from swarmsift.optimizers.warm_up import warm_up
+from swarmsift.selection.warm_up import warm_up
 from tests.support.tables import run
 
 from .common import heading, load, parser, row, timed

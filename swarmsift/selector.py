@@ -10,13 +10,13 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .optimizers.control import Control
-from .optimizers.selection import select
-from .optimizers.spec import Spec
-from .optimizers.table import Column, Table
-from .service.reading.cells import Cells, cell_text, fill
-from .service.reading.columns import build_table
-from .store.settings import Limits
+from swarmsift.control import Control
+from swarmsift.selection.job import select
+from swarmsift.selection.spec import Spec
+from swarmsift.settings import Limits
+from swarmsift.tables.readers.cells import Cells, cell_text, fill
+from swarmsift.tables.readers.columns import build_table
+from swarmsift.tables.table import Column, Table
 
 
 class SwarmSelector(SelectorMixin, BaseEstimator):

@@ -1,1 +1,1 @@
-"""The numeric core: tables in, results out."""
+"""The search methods, and the handle through which they score candidates."""

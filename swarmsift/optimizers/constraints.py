@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .errors import InvalidInput
-from .fitness.compiled import kernel
+from swarmsift.compiled import kernel
+from swarmsift.errors import InvalidInput
 
 
 class Constraints(NamedTuple):

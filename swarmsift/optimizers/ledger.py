@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .fitness.rows import PENDING, SOUND, UNCONVERGED
-from .result import Improvement
+from swarmsift.models.batch import PENDING, SOUND, UNCONVERGED
+from swarmsift.selection.result import Improvement
 
 _MOST_CACHED = 2_000_000
 _LONGEST_KEY = 64

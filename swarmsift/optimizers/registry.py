@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar
 
+from swarmsift.errors import InvalidInput, listing, quoted
+from swarmsift.schemas import Strict
+
 from . import algorithms
-from .errors import InvalidInput, listing, quoted
-from .spec import Strict
 
 Function = TypeVar("Function", bound=Callable[..., None])
 

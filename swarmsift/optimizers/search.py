@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from .control import Stop
+from swarmsift.control import Stop
 
 
 class Search:

@@ -6,14 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from . import tuning
+from swarmsift.models import tuning
+from swarmsift.models.scorer import Scorer
+from swarmsift.models.space import ParameterBox
+from swarmsift.selection.defaults import Settled
+from swarmsift.tables.splits import Population
+
 from .constraints import Constraints
-from .fitness.scorer import Scorer
 from .ledger import Candidate, Judge, Ledger, Verdicts
-from .parameters import ParameterBox
 from .search import Search
-from .settled import Settled
-from .splits import Population
 
 _BOUNDS = {"sign": (-5.0, 5.0), "probability": (0.0, 1.0)}
 

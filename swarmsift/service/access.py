@@ -8,7 +8,7 @@ import re
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 
-from ..store.settings import Settings
+from swarmsift.settings import Settings
 
 KEYLESS_OWNER = "local"
 

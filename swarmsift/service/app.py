@@ -12,8 +12,9 @@ from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 
-from .. import __version__
-from ..store.settings import Settings
+from swarmsift import __version__
+from swarmsift.settings import Settings
+
 from .gate import Gate
 from .problems import Problem, documented, handle_errors
 from .routes import about, comparisons, datasets, jobs, outputs

@@ -5,16 +5,16 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
-from .. import __version__
-from ..optimizers.errors import InvalidInput, SwarmsiftError, printable
+from swarmsift import __version__
+from swarmsift.errors import InvalidInput, SwarmsiftError, printable
 
 if TYPE_CHECKING:
-    from ..store.settings import Settings
+    from swarmsift.settings import Settings
 
 
 def _settings() -> "Settings":
-    from ..store.logs import configure_logs
-    from ..store.settings import load_settings
+    from swarmsift.logs import configure_logs
+    from swarmsift.settings import load_settings
 
     settings = load_settings()
     configure_logs(settings.log_level)
@@ -22,7 +22,8 @@ def _settings() -> "Settings":
 
 
 def _serve(arguments: argparse.Namespace) -> None:
-    from ..worker.capacity import Capacity
+    from swarmsift.worker.capacity import Capacity
+
     from .server import serve
 
     settings, workers = _settings(), arguments.workers
@@ -35,16 +36,16 @@ def _serve(arguments: argparse.Namespace) -> None:
 
 
 def _work(arguments: argparse.Namespace) -> None:
-    from ..store.database import Database
-    from ..worker.capacity import Capacity
-    from ..worker.node import has_live_slot
+    from swarmsift.store.database import Database
+    from swarmsift.worker.capacity import Capacity
+    from swarmsift.worker.node import has_live_slot
 
     settings = _settings()
     if arguments.check:
         if not has_live_slot(Database(settings)):
             raise SwarmsiftError("no_workers", "No job slot on this host is ready.")
     elif settings.redis_url:
-        from ..worker.celery_pool import work
+        from swarmsift.worker.celery_pool import work
 
         work(settings, settings.redis_url.get_secret_value(), Capacity.of(settings, arguments.concurrency or None))
     else:
@@ -55,7 +56,7 @@ def _work(arguments: argparse.Namespace) -> None:
 
 
 def _select(arguments: argparse.Namespace) -> None:
-    from .commands.select import run
+    from swarmsift.service.commands.select import run
 
     run(arguments)
 

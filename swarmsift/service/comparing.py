@@ -8,15 +8,17 @@ from typing import Annotated, Self
 import sqlalchemy as sa
 from pydantic import ConfigDict, Field, model_validator
 
-from ..optimizers.errors import InvalidInput, quoted
-from ..optimizers.fairness import fair_specs
-from ..optimizers.result import Result
-from ..optimizers.spec import Spec, Strict
-from ..optimizers.summary import Run, Summary, summarise
-from ..store import comparisons, datasets, idempotency
-from ..store.database import Database, new_id
-from ..store.job_spec import JobOptions, JobSpec
-from ..store.schema import Status
+from swarmsift.errors import InvalidInput, quoted
+from swarmsift.schemas import Strict
+from swarmsift.selection.comparisons.entrants import fair_specs
+from swarmsift.selection.comparisons.summary import Run, Summary, summarise
+from swarmsift.selection.result import Result
+from swarmsift.selection.spec import Spec
+from swarmsift.store import comparisons, datasets, idempotency
+from swarmsift.store.database import Database, new_id
+from swarmsift.store.job_spec import JobOptions, JobSpec
+from swarmsift.store.schema import Status
+
 from .context import Caller
 from .submissions import settled_spec, submission
 from .views import Dataset, moment, spliced

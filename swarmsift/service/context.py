@@ -5,14 +5,15 @@ from typing import TYPE_CHECKING, Annotated
 
 from fastapi import Depends, Header, Query, Request
 
-from ..store.database import Database
-from ..store.settings import Settings
-from ..worker.embedded import LocalSlots
+from swarmsift.settings import Settings
+from swarmsift.store.database import Database
+from swarmsift.worker.embedded import LocalSlots
+
 from .models import Models
 from .watcher import Watcher
 
 if TYPE_CHECKING:
-    from ..worker.broker import Doorbell
+    from swarmsift.worker.broker import Doorbell
 
 
 @dataclass

@@ -6,8 +6,9 @@ from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ..store.logs import log
-from ..store.settings import Settings
+from swarmsift.logs import log
+from swarmsift.settings import Settings
+
 from .access import Access
 from .monitoring import REQUESTS
 from .problems import answer

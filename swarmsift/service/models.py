@@ -10,18 +10,19 @@ import numpy as np
 import sqlalchemy as sa
 from pydantic_core import to_json
 
-from ..optimizers.labels import class_labels
-from ..optimizers.result import Result
-from ..optimizers.table import Table
-from ..store import tables
-from ..store.database import Database
-from ..store.job_spec import JobSpec
-from ..store.settings import Limits
+from swarmsift.selection.result import Result
+from swarmsift.settings import Limits
+from swarmsift.store import tables
+from swarmsift.store.database import Database
+from swarmsift.store.job_spec import JobSpec
+from swarmsift.tables.labels import class_labels
+from swarmsift.tables.table import Table
+
 from .spreadsheets import csv_text, inert
 from .uploads import Upload
 
 if TYPE_CHECKING:
-    from ..optimizers.model.pipeline import Model
+    from swarmsift.models.pipeline import Model
 
 _MOST_KEPT = 8
 _CHUNK_CELLS = 200_000
@@ -37,7 +38,7 @@ class JobModel:
         return Result.model_validate_json(self._job.result)
 
     def fitted(self) -> "Model":
-        from ..optimizers.model.pipeline import Model
+        from swarmsift.models.pipeline import Model
 
         with self._lock:
             if self._fitted is None:
@@ -46,7 +47,7 @@ class JobModel:
             return self._fitted
 
     def predictions_json(self, upload: Upload, limits: Limits) -> bytes:
-        from .reading.rows_to_predict import read_rows
+        from swarmsift.tables.readers.rows_to_predict import read_rows
 
         model = self.fitted()
         reading = read_rows(upload.file, upload.name, upload.options(), limits, model.training, self.result.features)

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from prometheus_client import CollectorRegistry, Histogram, ProcessCollector, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 
-from ..store import jobs, slots
-from ..store.database import OUTAGES, Database
-from ..store.schema import Status
+from swarmsift.store import jobs, slots
+from swarmsift.store.database import OUTAGES, Database
+from swarmsift.store.schema import Status
 
 _REGISTRY = CollectorRegistry()
 ProcessCollector(registry=_REGISTRY)

@@ -2,11 +2,11 @@
 
 import io
 
-from ..optimizers.plan import make_plan
-from ..optimizers.spec import Spec
-from ..store.settings import Limits
-from .reading.options import ReadOptions
-from .reading.reader import read_table
+from swarmsift.selection.plan import make_plan
+from swarmsift.selection.spec import Spec
+from swarmsift.settings import Limits
+from swarmsift.tables.readers.options import ReadOptions
+from swarmsift.tables.readers.reader import read_table
 
 
 def read_and_plan_a_sample() -> None:
@@ -15,7 +15,7 @@ def read_and_plan_a_sample() -> None:
 
 
 if __name__ == "__main__":  # compiles every kernel
-    from ..optimizers.warm_up import warm_up
+    from swarmsift.selection.warm_up import warm_up
 
     warm_up()
     read_and_plan_a_sample()

@@ -6,13 +6,13 @@ import signal
 import socket
 import threading
 
-from ..optimizers.errors import InvalidInput
-from ..store.database import Database
-from ..store.logs import log
-from ..store.settings import Settings
-from ..worker.capacity import Capacity
-from ..worker.embedded import LocalSlots
-from ..worker.housekeeping import Housekeeping
+from swarmsift.errors import InvalidInput
+from swarmsift.logs import log
+from swarmsift.settings import Settings
+from swarmsift.store.database import Database
+from swarmsift.worker.capacity import Capacity
+from swarmsift.worker.embedded import LocalSlots
+from swarmsift.worker.housekeeping import Housekeeping
 
 
 def _listen(host: str, port: int, settings: Settings) -> socket.socket:
@@ -54,7 +54,7 @@ def serve(settings: Settings, host: str, port: int, capacity: Capacity) -> None:
 
         doorbell = None
         if settings.redis_url:
-            from ..worker.broker import Doorbell
+            from swarmsift.worker.broker import Doorbell
 
             doorbell = Doorbell(settings.redis_url.get_secret_value())
         app = create_app(settings)

@@ -12,25 +12,26 @@ from pydantic import BaseModel
 from sqlalchemy import Connection
 from sqlalchemy.exc import IntegrityError
 
-from ..optimizers.errors import InvalidInput
-from ..optimizers.labels import class_labels, target_fault
-from ..optimizers.table import Table
-from ..store import datasets, idempotency, jobs
-from ..store.database import new_id
-from ..store.idempotency import Request
-from ..store.job_spec import JobOptions, JobSpec
-from ..store.logs import log
+from swarmsift.errors import InvalidInput
+from swarmsift.logs import log
+from swarmsift.store import datasets, idempotency, jobs
+from swarmsift.store.database import new_id
+from swarmsift.store.idempotency import Request
+from swarmsift.store.job_spec import JobOptions, JobSpec
+from swarmsift.tables.labels import class_labels, target_fault
+from swarmsift.tables.table import Table
+
 from .context import Caller
 from .uploads import Upload
 from .views import Dataset
 from .webhooks import check_url
 
 if TYPE_CHECKING:
-    from .reading.reader import Reading
+    from swarmsift.tables.readers.reader import Reading
 
 
 def _read(caller: Caller, upload: Upload, target: str | None = None) -> "Reading":
-    from .reading.reader import read_table
+    from swarmsift.tables.readers.reader import read_table
 
     options = upload.options()
     if options.target is None and options.target_index is None:
@@ -60,8 +61,8 @@ def describe(dataset_id: str, name: str, reading: "Reading") -> Dataset:
 
 def settled_spec(caller: Caller, options: JobOptions, dataset_id: str, table: Table) -> tuple[JobSpec, float]:
     """With every default filled in, and the core seconds that it is expected to take."""
-    from ..optimizers.forecast import core_seconds
-    from ..optimizers.plan import make_plan
+    from swarmsift.selection.forecast import core_seconds
+    from swarmsift.selection.plan import make_plan
 
     if options.callback_url:
         check_url(options.callback_url, caller.service.settings)

@@ -11,8 +11,8 @@ from typing import IO, Annotated, Any
 from fastapi import Depends, Request
 from starlette.datastructures import UploadFile
 
-from ..optimizers.errors import InvalidInput
-from .reading.options import ReadOptions
+from swarmsift.errors import InvalidInput
+from swarmsift.tables.readers.options import ReadOptions
 
 _IN_MEMORY_BYTES = 1024**2
 _MOST_FIELD_BYTES = 16 * 1024**2

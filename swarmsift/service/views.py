@@ -9,10 +9,12 @@ import sqlalchemy as sa
 from fastapi import Response
 from pydantic import ConfigDict
 
-from ..optimizers.result import Documented, Notice, Progress, Result
-from ..optimizers.table import Column
-from ..store.job_spec import JobSpec
-from ..store.schema import Status
+from swarmsift.progress import Progress
+from swarmsift.schemas import Documented, Notice
+from swarmsift.selection.result import Result
+from swarmsift.store.job_spec import JobSpec
+from swarmsift.store.schema import Status
+from swarmsift.tables.table import Column
 
 Item = TypeVar("Item")
 HTML_PAGE: dict[str, Any] = {"response_class": Response, "responses": {200: {"content": {"text/html": {}}}}}

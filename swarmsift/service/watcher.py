@@ -6,8 +6,8 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ..store import comparisons, jobs
-from ..store.database import OUTAGES, Database
+from swarmsift.store import comparisons, jobs
+from swarmsift.store.database import OUTAGES, Database
 
 _FASTEST_S, _SLOWEST_S = 0.002, 0.1
 _PATIENCE = 0.05  # polling adds at most this share to the time that a client has already waited

@@ -6,12 +6,13 @@ from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
-from ..optimizers.errors import InvalidInput
-from ..store import callbacks
-from ..store.database import Database
-from ..store.logs import log
-from ..store.settings import Settings
-from ..worker.repeating import Repeating
+from swarmsift.errors import InvalidInput
+from swarmsift.logs import log
+from swarmsift.settings import Settings
+from swarmsift.store import callbacks
+from swarmsift.store.database import Database
+from swarmsift.worker.repeating import Repeating
+
 from .views import job_json, moment, spliced
 
 _TIMEOUT_S = 10

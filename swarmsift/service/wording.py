@@ -1,6 +1,6 @@
 """A result in plain words, for the report and the command line."""
 
-from ..optimizers.result import Result
+from swarmsift.selection.result import Result
 
 METRIC_NAMES = {
     "accuracy": "accuracy",

@@ -6,7 +6,8 @@ import zlib
 import numpy as np
 import sqlalchemy as sa
 
-from .. import __version__
+from swarmsift import __version__
+
 from .database import Database
 from .schema import checkpoints
 

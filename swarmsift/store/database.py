@@ -10,9 +10,10 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.ext.compiler import compiles
 
+from swarmsift.logs import log
+from swarmsift.settings import Settings
+
 from .errors import NotFound, Unavailable
-from .logs import log
-from .settings import Settings
 
 REVISION = "0001"
 _MIGRATION_LOCK = 0x5357_4654

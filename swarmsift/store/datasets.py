@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 import sqlalchemy as sa
 
-from ..optimizers.table import Table
+from swarmsift.tables.table import Table
+
 from . import idempotency, tables
 from .database import OUTAGES, Database, now, one, owned
 from .errors import Conflict

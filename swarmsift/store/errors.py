@@ -2,7 +2,7 @@
 
 import errno
 
-from ..optimizers.errors import SwarmsiftError, quoted
+from swarmsift.errors import SwarmsiftError, quoted
 
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 

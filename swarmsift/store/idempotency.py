@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from ..optimizers.errors import InvalidInput
+from swarmsift.errors import InvalidInput
+
 from .database import Database
 from .schema import idempotency_keys as keys
 

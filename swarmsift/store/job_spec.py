@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field, field_validator
 
-from ..optimizers.spec import Spec
+from swarmsift.selection.spec import Spec
 
 _MOST_METADATA_BYTES = 16_384
 

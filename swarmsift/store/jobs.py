@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from ..optimizers.errors import InvalidInput
-from ..optimizers.result import Progress
+from swarmsift.errors import InvalidInput
+from swarmsift.progress import Progress
+
 from . import datasets, idempotency, leases, tables
 from .database import Database, now, one, owned
 from .errors import Conflict, QueueFull

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from ..optimizers.result import Progress
-from ..optimizers.table import Table
+from swarmsift.progress import Progress
+from swarmsift.tables.table import Table
+
 from . import checkpoints, tables
 from .database import Database, now
 from .schema import Lane, Status, jobs, results

@@ -10,7 +10,8 @@ from collections.abc import Iterator
 import numpy as np
 import sqlalchemy as sa
 
-from ..optimizers.table import Column, Table
+from swarmsift.tables.table import Column, Table
+
 from .database import Database
 from .errors import NotFound
 from .schema import parts

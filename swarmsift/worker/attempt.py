@@ -5,16 +5,17 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
 
-from ..optimizers.control import Cancelled, Control
-from ..optimizers.errors import SwarmsiftError
-from ..optimizers.model.training import training_table
-from ..optimizers.plan import make_plan
-from ..optimizers.selection import run_plan
-from ..store import checkpoints, leases, tables
-from ..store.database import OUTAGES, Database
-from ..store.job_spec import JobSpec
-from ..store.logs import log
-from ..store.schema import QUICK_S, Lane
+from swarmsift.control import Cancelled, Control
+from swarmsift.errors import SwarmsiftError
+from swarmsift.logs import log
+from swarmsift.selection.job import run_plan
+from swarmsift.selection.plan import make_plan
+from swarmsift.selection.training import training_table
+from swarmsift.store import checkpoints, leases, tables
+from swarmsift.store.database import OUTAGES, Database
+from swarmsift.store.job_spec import JobSpec
+from swarmsift.store.schema import QUICK_S, Lane
+
 from .node import Node
 from .repeating import Repeating
 

@@ -7,7 +7,8 @@ from celery import Celery
 from kombu.exceptions import KombuError
 from redis import Redis, RedisError
 
-from ..store.logs import log
+from swarmsift.logs import log
+
 from .repeating import Repeating
 
 QUEUE = "swarmsift"

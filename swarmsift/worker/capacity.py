@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..optimizers.control import available_cores
-from ..store.schema import Lane
-from ..store.settings import Settings
+from swarmsift.control import available_cores
+from swarmsift.settings import Settings
+from swarmsift.store.schema import Lane
 
 _MOST_SLOTS = 8
 _BYTES_PER_SLOT = 1024**3

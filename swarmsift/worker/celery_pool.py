@@ -9,8 +9,9 @@ import billiard
 from celery import shared_task, signals
 from kombu import Connection
 
-from ..store.database import Database
-from ..store.settings import Settings
+from swarmsift.settings import Settings
+from swarmsift.store.database import Database
+
 from .broker import TASK, Doorbell, celery_app
 from .capacity import Capacity
 from .housekeeping import Housekeeping

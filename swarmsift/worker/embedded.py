@@ -7,9 +7,10 @@ import subprocess
 import sys
 import threading
 
-from ..store.database import Database
-from ..store.logs import log
-from ..store.slots import live_nodes
+from swarmsift.logs import log
+from swarmsift.store.database import Database
+from swarmsift.store.slots import live_nodes
+
 from .capacity import Capacity
 from .node import Node
 from .repeating import Repeating

@@ -4,10 +4,11 @@ import time
 from functools import partial
 from typing import TYPE_CHECKING
 
-from ..store import leases, retention, slots
-from ..store.database import Database
-from ..store.logs import log
-from ..store.settings import Settings
+from swarmsift.logs import log
+from swarmsift.settings import Settings
+from swarmsift.store import leases, retention, slots
+from swarmsift.store.database import Database
+
 from .repeating import Repeating
 
 if TYPE_CHECKING:

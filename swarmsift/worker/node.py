@@ -7,9 +7,10 @@ import secrets
 import socket
 from typing import NamedTuple
 
-from ..store import leases, slots
-from ..store.database import OUTAGES, Database
-from ..store.schema import jobs
+from swarmsift.store import leases, slots
+from swarmsift.store.database import OUTAGES, Database
+from swarmsift.store.schema import jobs
+
 from .capacity import Capacity
 
 _VARIABLE = "SWARMSIFT_NODE"

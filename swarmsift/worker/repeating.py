@@ -4,8 +4,8 @@ import contextvars
 import threading
 from collections.abc import Callable
 
-from ..store.database import OUTAGES, cause
-from ..store.logs import log
+from swarmsift.logs import log
+from swarmsift.store.database import OUTAGES, cause
 
 
 class Repeating:

@@ -5,11 +5,12 @@ import os
 
 import structlog
 
-from ..optimizers.warm_up import warm_up
-from ..store import leases, slots
-from ..store.database import OUTAGES, Database, cause, new_id
-from ..store.logs import configure_logs, log
-from ..store.settings import Settings
+from swarmsift.logs import configure_logs, log
+from swarmsift.selection.warm_up import warm_up
+from swarmsift.settings import Settings
+from swarmsift.store import leases, slots
+from swarmsift.store.database import OUTAGES, Database, cause, new_id
+
 from .attempt import Attempt
 from .node import Node
 from .repeating import Repeating

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from sklearn.datasets import make_circles
 
-from swarmsift.optimizers.cautions import stability
-from swarmsift.optimizers.plan import make_plan
-from swarmsift.optimizers.spec import Spec
+from swarmsift.selection.plan import make_plan
+from swarmsift.selection.spec import Spec
+from swarmsift.selection.warnings import stability
 from tests.support.tables import NO_VALIDATION, bundled, codes, noise, planted, run, table_of
 
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from swarmsift.errors import InvalidInput
 from swarmsift.optimizers.constraints import Constraints
-from swarmsift.optimizers.errors import InvalidInput
 from tests.support.tables import NO_VALIDATION, SELECTING, planted, run
 
 SMALL = {"population": 6, "iterations": 3, "validation": NO_VALIDATION, "select_features": True}

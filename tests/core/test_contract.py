@@ -5,8 +5,8 @@ import threading
 import numpy as np
 import pytest
 
-from swarmsift.optimizers.control import Cancelled, Control
-from swarmsift.optimizers.errors import InvalidInput
+from swarmsift.control import Cancelled, Control
+from swarmsift.errors import InvalidInput
 from swarmsift.optimizers.presets import PRESETS
 from swarmsift.optimizers.registry import optimizers
 from tests.support.servers import until

@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
-from swarmsift.optimizers.control import Control
-from swarmsift.optimizers.fitness import scorer as scorer_module
-from swarmsift.optimizers.fitness.rows import FRAGILE, SOUND, Rows
-from swarmsift.optimizers.fitness.scorer import Scorer
+from swarmsift.control import Control
+from swarmsift.models import scorer as scorer_module
+from swarmsift.models.batch import FRAGILE, SOUND, Rows
+from swarmsift.models.scorer import Scorer
 from tests.support.tables import oracle_classifier
 
 seeds = st.integers(0, 10_000)

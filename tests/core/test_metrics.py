@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from swarmsift.optimizers.fitness.metrics import METRICS, Counts, count
+from swarmsift.metrics.counts import METRICS, Counts, count
 from tests.support.tables import oracle_metric
 
 

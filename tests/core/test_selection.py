@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from swarmsift.optimizers.control import Cancelled, Control
-from swarmsift.optimizers.errors import InvalidInput
-from swarmsift.optimizers.plan import make_plan
-from swarmsift.optimizers.spec import Spec
+from swarmsift.control import Cancelled, Control
+from swarmsift.errors import InvalidInput
+from swarmsift.selection.plan import make_plan
+from swarmsift.selection.spec import Spec
 from tests.support.servers import until
 from tests.support.tables import (
     NO_VALIDATION,

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from swarmsift.optimizers.errors import InvalidInput
-from swarmsift.optimizers.plan import make_plan
-from swarmsift.optimizers.preparation import prepare
-from swarmsift.optimizers.spec import Spec
-from swarmsift.optimizers.splits import Population, sample, split
+from swarmsift.errors import InvalidInput
+from swarmsift.selection.plan import make_plan
+from swarmsift.selection.spec import Spec
+from swarmsift.tables.encoding import prepare
+from swarmsift.tables.splits import Population, sample, split
 from tests.support.tables import codes, frame_of, noise, planted, run, table_of
 
 

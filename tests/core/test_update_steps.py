@@ -5,11 +5,11 @@ import pytest
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
-from swarmsift.optimizers import ants
 from swarmsift.optimizers.algorithms import bpso, fafs, imfo, issa, mfo, nofafs, qpaco, ssa, svb_bpso
-from swarmsift.optimizers.moves import Elite
+from swarmsift.optimizers.algorithms.shared import ants
+from swarmsift.optimizers.algorithms.shared.moves import Elite
 from swarmsift.optimizers.search import Search
-from swarmsift.optimizers.separation import f_scores
+from swarmsift.tables.separation import f_scores
 from tests.core.test_kernels import problem, scorer_for
 
 

@@ -3,7 +3,7 @@ import sys
 
 CHECK = """
 from swarmsift.optimizers.registry import optimizers
-from swarmsift.optimizers.warm_up import warm_up
+from swarmsift.selection.warm_up import warm_up
 from tests.support.tables import planted, run, table_of
 import gc, numba
 

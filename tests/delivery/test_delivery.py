@@ -11,7 +11,7 @@ import httpx
 import yaml
 
 from swarmsift.service.app import create_app
-from swarmsift.store.settings import Settings
+from swarmsift.settings import Settings
 from tests.support.servers import SWARMSIFT, Process, Redis, clean_environment, free_port, until
 from tests.support.tables import planted
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from swarmsift.optimizers.errors import InvalidInput
-from swarmsift.optimizers.labels import class_labels
+from swarmsift.errors import InvalidInput
+from swarmsift.tables.labels import class_labels
 from tests.support.tables import NO_VALIDATION, codes, noise, people, planted, read, run
 
 RNG = np.random.default_rng(0)

@@ -10,8 +10,8 @@ import pytest
 from scipy import sparse
 from scipy.io import savemat
 
-from swarmsift.optimizers.errors import InvalidInput
-from swarmsift.optimizers.labels import class_labels
+from swarmsift.errors import InvalidInput
+from swarmsift.tables.labels import class_labels
 from tests.support.tables import codes, meaning, people, read, saved
 
 EXPECTED = meaning(read(people().to_csv(index=False)).table)

@@ -13,8 +13,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from swarmsift.optimizers.errors import InvalidInput
-from swarmsift.service.reading import delimited, records
+from swarmsift.errors import InvalidInput
+from swarmsift.tables.readers import delimited, records
 from tests.support.tables import codes, meaning, people, read
 
 CLEAN = people().to_csv(index=False)

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from standardwebhooks import Webhook
 
-from swarmsift.store.settings import Settings
+from swarmsift.settings import Settings
 from swarmsift.worker import capacity
 from swarmsift.worker.broker import celery_app
 from tests.support.servers import Deployment, until

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from swarmsift.optimizers.summary import Run, holm, summarise
+from swarmsift.selection.comparisons.summary import Run, holm, summarise
 from tests.support.tables import planted
 
 SPEC = {"max_evaluations": 40, "validation": {"test_size": 0.3}}

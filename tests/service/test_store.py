@@ -9,11 +9,11 @@ from alembic.migration import MigrationContext
 from hypothesis import given
 from hypothesis import strategies as st
 
-from swarmsift.optimizers.result import Progress
+from swarmsift.progress import Progress
+from swarmsift.settings import Settings
 from swarmsift.store import datasets, jobs, leases, schema, tables
 from swarmsift.store.database import Database, new_id
 from swarmsift.store.job_spec import JobSpec
-from swarmsift.store.settings import Settings
 from tests.support.tables import planted, table_of
 
 

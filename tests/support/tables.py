@@ -13,14 +13,14 @@ from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, QuantileTra
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from swarmsift.optimizers.labels import class_labels
 from swarmsift.optimizers.registry import optimizers
-from swarmsift.optimizers.selection import select
-from swarmsift.optimizers.spec import Spec
-from swarmsift.optimizers.table import Table
-from swarmsift.service.reading.options import ReadOptions
-from swarmsift.service.reading.reader import read_table
-from swarmsift.store.settings import Limits
+from swarmsift.selection.job import select
+from swarmsift.selection.spec import Spec
+from swarmsift.settings import Limits
+from swarmsift.tables.labels import class_labels
+from swarmsift.tables.readers.options import ReadOptions
+from swarmsift.tables.readers.reader import read_table
+from swarmsift.tables.table import Table
 
 NO_VALIDATION = {"method": "none"}
 QUICK = {"optimizer": "random", "max_evaluations": 20, "validation": NO_VALIDATION}

@@ -4,11 +4,12 @@ import itertools
 
 import numpy as np
 
-from .. import ants
-from ..fitness.rows import Rows
-from ..presets import method_defaults
-from ..registry import optimizer
-from ..subset_search import SubsetSearch
+from swarmsift.models.batch import Rows
+from swarmsift.optimizers.presets import method_defaults
+from swarmsift.optimizers.registry import optimizer
+from swarmsift.optimizers.subset_search import SubsetSearch
+
+from .shared import ants
 
 
 def _correlations(rows: Rows) -> np.ndarray:

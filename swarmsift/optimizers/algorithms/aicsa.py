@@ -3,14 +3,14 @@
 import numpy as np
 from pydantic import Field
 
-from ..fitness.rows import SOUND
-from ..ledger import Judge, Verdicts
-from ..moves import keep_better
-from ..presets import method_defaults
-from ..registry import optimizer
-from ..separation import class_moments, per_feature
-from ..spec import Strict
-from ..subset_search import SubsetSearch
+from swarmsift.models.batch import SOUND
+from swarmsift.optimizers.algorithms.shared.moves import keep_better
+from swarmsift.optimizers.ledger import Judge, Verdicts
+from swarmsift.optimizers.presets import method_defaults
+from swarmsift.optimizers.registry import optimizer
+from swarmsift.optimizers.subset_search import SubsetSearch
+from swarmsift.schemas import Strict
+from swarmsift.tables.separation import class_moments, per_feature
 
 
 class Params(Strict):

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from .. import tuning
-from ..parameters import ANY_GAMMA
-from ..registry import NoParams, optimizer
-from ..subset_search import SubsetSearch
+from swarmsift.models import tuning
+from swarmsift.models.space import ANY_GAMMA
+from swarmsift.optimizers.registry import NoParams, optimizer
+from swarmsift.optimizers.subset_search import SubsetSearch
 
 
 @optimizer(

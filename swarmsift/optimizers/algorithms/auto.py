@@ -3,14 +3,14 @@
 import numpy as np
 from pydantic import Field
 
-from .. import tuning
-from ..default_search import size_study
-from ..default_search.ranking import Ranker, copies
-from ..default_search.refinement import Refiner
-from ..parameters import ANY_GAMMA
-from ..registry import optimizer
-from ..spec import Strict
-from ..subset_search import SubsetSearch
+from swarmsift.models import tuning
+from swarmsift.models.space import ANY_GAMMA
+from swarmsift.optimizers.auto import size_study
+from swarmsift.optimizers.auto.ranking import Ranker, copies
+from swarmsift.optimizers.auto.refinement import Refiner
+from swarmsift.optimizers.registry import optimizer
+from swarmsift.optimizers.subset_search import SubsetSearch
+from swarmsift.schemas import Strict
 
 
 class Params(Strict):

@@ -3,12 +3,12 @@
 import numpy as np
 from pydantic import Field
 
-from ..ledger import Judge
-from ..moves import keep_better, sigmoid
-from ..presets import method_defaults
-from ..registry import optimizer
-from ..spec import Strict
-from ..subset_search import SubsetSearch
+from swarmsift.optimizers.algorithms.shared.moves import keep_better, sigmoid
+from swarmsift.optimizers.ledger import Judge
+from swarmsift.optimizers.presets import method_defaults
+from swarmsift.optimizers.registry import optimizer
+from swarmsift.optimizers.subset_search import SubsetSearch
+from swarmsift.schemas import Strict
 
 
 class Params(Strict):

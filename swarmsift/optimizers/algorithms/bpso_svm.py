@@ -3,11 +3,12 @@
 import numpy as np
 from pydantic import Field
 
-from .. import tuning
-from ..ledger import Verdicts
-from ..presets import method_defaults
-from ..registry import optimizer
-from ..subset_search import SubsetSearch
+from swarmsift.models import tuning
+from swarmsift.optimizers.ledger import Verdicts
+from swarmsift.optimizers.presets import method_defaults
+from swarmsift.optimizers.registry import optimizer
+from swarmsift.optimizers.subset_search import SubsetSearch
+
 from . import bpso
 
 

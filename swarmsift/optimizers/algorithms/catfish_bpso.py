@@ -5,10 +5,11 @@ import math
 import numpy as np
 from pydantic import Field
 
-from ..moves import Stall
-from ..presets import method_defaults
-from ..registry import optimizer
-from ..subset_search import SubsetSearch
+from swarmsift.optimizers.algorithms.shared.moves import Stall
+from swarmsift.optimizers.presets import method_defaults
+from swarmsift.optimizers.registry import optimizer
+from swarmsift.optimizers.subset_search import SubsetSearch
+
 from . import bpso
 
 

@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from ..fitness.compiled import kernel
-from ..presets import method_defaults
-from ..registry import optimizer
-from ..spec import Strict
-from ..subset_search import SubsetSearch
+from swarmsift.compiled import kernel
+from swarmsift.optimizers.presets import method_defaults
+from swarmsift.optimizers.registry import optimizer
+from swarmsift.optimizers.subset_search import SubsetSearch
+from swarmsift.schemas import Strict
 
 
 class Params(Strict):

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..moves import Elite
-from ..presets import method_defaults
-from ..registry import NoParams, optimizer
-from ..search import Search
+from swarmsift.optimizers.algorithms.shared.moves import Elite
+from swarmsift.optimizers.presets import method_defaults
+from swarmsift.optimizers.registry import NoParams, optimizer
+from swarmsift.optimizers.search import Search
 
 
 @optimizer(

@@ -3,11 +3,11 @@
 import numpy as np
 from pydantic import Field
 
-from ..moves import Stall, keep_better
-from ..presets import method_defaults
-from ..registry import optimizer
-from ..spec import Strict
-from ..subset_search import SubsetSearch
+from swarmsift.optimizers.algorithms.shared.moves import Stall, keep_better
+from swarmsift.optimizers.presets import method_defaults
+from swarmsift.optimizers.registry import optimizer
+from swarmsift.optimizers.subset_search import SubsetSearch
+from swarmsift.schemas import Strict
 
 
 class Params(Strict):

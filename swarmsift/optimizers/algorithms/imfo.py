@@ -5,10 +5,11 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from ..moves import Elite, keep_better, sigmoid
-from ..presets import method_defaults
-from ..registry import optimizer
-from ..search import Search
+from swarmsift.optimizers.algorithms.shared.moves import Elite, keep_better, sigmoid
+from swarmsift.optimizers.presets import method_defaults
+from swarmsift.optimizers.registry import optimizer
+from swarmsift.optimizers.search import Search
+
 from . import mfo
 
 _ATTRACTOR = (-1.285, 1.273)

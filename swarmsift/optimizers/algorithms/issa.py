@@ -3,10 +3,11 @@
 import numpy as np
 from pydantic import Field
 
-from ..moves import keep_better
-from ..presets import method_defaults
-from ..registry import optimizer
-from ..search import Search
+from swarmsift.optimizers.algorithms.shared.moves import keep_better
+from swarmsift.optimizers.presets import method_defaults
+from swarmsift.optimizers.registry import optimizer
+from swarmsift.optimizers.search import Search
+
 from . import ssa
 
 

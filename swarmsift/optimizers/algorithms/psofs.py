@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from ..presets import method_defaults
-from ..registry import optimizer
-from ..search import Search
+from swarmsift.optimizers.presets import method_defaults
+from swarmsift.optimizers.registry import optimizer
+from swarmsift.optimizers.search import Search
+
 from . import pso
 
 

@@ -5,10 +5,11 @@ from collections import deque
 import numpy as np
 from pydantic import Field
 
-from .. import ants
-from ..presets import method_defaults
-from ..registry import optimizer
-from ..subset_search import SubsetSearch
+from swarmsift.optimizers.presets import method_defaults
+from swarmsift.optimizers.registry import optimizer
+from swarmsift.optimizers.subset_search import SubsetSearch
+
+from .shared import ants
 
 
 class Params(ants.FScoreParams):

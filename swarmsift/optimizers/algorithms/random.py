@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..registry import NoParams, optimizer
-from ..search import Search
+from swarmsift.optimizers.registry import NoParams, optimizer
+from swarmsift.optimizers.search import Search
 
 _BATCH_CELLS = 200_000
 

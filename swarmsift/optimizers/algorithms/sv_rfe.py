@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 from pydantic import Field
 
-from .. import support_vectors
-from ..presets import method_defaults
-from ..registry import optimizer
-from ..subset_search import SubsetSearch
+from swarmsift.optimizers.presets import method_defaults
+from swarmsift.optimizers.registry import optimizer
+from swarmsift.optimizers.subset_search import SubsetSearch
+
+from .shared import support_vectors
 
 
 class Params(support_vectors.EliminationParams):

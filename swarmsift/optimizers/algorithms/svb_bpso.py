@@ -5,18 +5,20 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from .. import support_vectors, tuning
-from ..control import Stop
-from ..fitness.compiled import kernel
-from ..fitness.distances import selected_columns
-from ..fitness.lanes import WIDTH, if_less, lane_numbers, load, multiply_add, splat, square_root, total
-from ..fitness.rows import Rows
-from ..ledger import Judge, Verdicts
-from ..presets import method_defaults
-from ..registry import optimizer
-from ..splits import Population, split
-from ..subset_search import SubsetSearch
+from swarmsift.compiled import kernel
+from swarmsift.control import Stop
+from swarmsift.models import tuning
+from swarmsift.models.batch import Rows
+from swarmsift.models.kernels.distances import selected_columns
+from swarmsift.models.kernels.lanes import WIDTH, if_less, lane_numbers, load, multiply_add, splat, square_root, total
+from swarmsift.optimizers.ledger import Judge, Verdicts
+from swarmsift.optimizers.presets import method_defaults
+from swarmsift.optimizers.registry import optimizer
+from swarmsift.optimizers.subset_search import SubsetSearch
+from swarmsift.tables.splits import Population, split
+
 from . import bpso
+from .shared import support_vectors
 
 
 class Params(bpso.Params):

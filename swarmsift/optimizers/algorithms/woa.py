@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..presets import method_defaults
-from ..registry import NoParams, optimizer
-from ..search import Search
+from swarmsift.optimizers.presets import method_defaults
+from swarmsift.optimizers.registry import NoParams, optimizer
+from swarmsift.optimizers.search import Search
 
 
 @optimizer(title="Whale optimisation", citation="Mirjalili and Lewis 2016", defaults=method_defaults("imfo"))

@@ -5,12 +5,13 @@ import shlex
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 
-from ...optimizers.control import Control
-from ...optimizers.plan import make_plan
-from ...optimizers.result import Progress
-from ...optimizers.selection import run_plan
-from ...store.settings import load_settings
-from ..reading.reader import read_table
+from swarmsift.control import Control
+from swarmsift.progress import Progress
+from swarmsift.selection.job import run_plan
+from swarmsift.selection.plan import make_plan
+from swarmsift.settings import load_settings
+from swarmsift.tables.readers.reader import read_table
+
 from .select import Order, Outcome
 
 
@@ -41,7 +42,7 @@ def run_locally(order: Order, show: Callable[[Progress], None]) -> Outcome:
             control.cancel()
     result, report = running.result(), None
     if order.wants_report:
-        from ..reports.pages import job_report
+        from swarmsift.service.reports.pages import job_report
 
         spec = plan.spec.as_spec().model_dump(exclude_none=True)
         report = job_report(result, spec, order.name, _command(order, spec))

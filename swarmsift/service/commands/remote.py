@@ -7,8 +7,11 @@ from typing import Any
 
 import httpx
 
-from ...optimizers.errors import SwarmsiftError
-from ...optimizers.result import Notice, Progress, Result
+from swarmsift.errors import SwarmsiftError
+from swarmsift.progress import Progress
+from swarmsift.schemas import Notice
+from swarmsift.selection.result import Result
+
 from .select import Order, Outcome
 
 

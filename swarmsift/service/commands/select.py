@@ -9,11 +9,13 @@ from typing import IO, Any, NamedTuple
 
 from tqdm import tqdm
 
-from ...optimizers.errors import printable
-from ...optimizers.result import Notice, Progress, Result
-from ...optimizers.spec import Spec
-from ..reading.options import ReadOptions
-from ..wording import METRIC_NAMES, headline, parameters_text
+from swarmsift.errors import printable
+from swarmsift.progress import Progress
+from swarmsift.schemas import Notice
+from swarmsift.selection.result import Result
+from swarmsift.selection.spec import Spec
+from swarmsift.service.wording import METRIC_NAMES, headline, parameters_text
+from swarmsift.tables.readers.options import ReadOptions
 
 _MOST_NAMED = 60
 

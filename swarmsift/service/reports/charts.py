@@ -13,8 +13,8 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullFormatter, ScalarFormatter
 
-from ...optimizers.result import Result
-from ...optimizers.summary import Cell
+from swarmsift.selection.comparisons.summary import Cell
+from swarmsift.selection.result import Result
 
 _INK, _ACCENT, _MARK = "#55616e", "#1766b5", "#d2601a"
 _STYLE: dict[Any, Any] = {

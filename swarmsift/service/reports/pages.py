@@ -9,9 +9,10 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from ...optimizers.result import Result
-from ...optimizers.summary import Summary
-from ..wording import METRIC_NAMES, headline, parameters_text
+from swarmsift.selection.comparisons.summary import Summary
+from swarmsift.selection.result import Result
+from swarmsift.service.wording import METRIC_NAMES, headline, parameters_text
+
 from . import charts
 
 _MOST_FEATURES, _MOST_CLASSES, _MOST_CHARTED_TABLES = 20, 40, 20

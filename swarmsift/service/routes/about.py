@@ -6,13 +6,13 @@ from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 
-from ...optimizers.registry import optimizers
-from ...optimizers.result import Documented
-from ...store import slots
-from ...store.errors import Unavailable
-from ..context import Calling
-from ..monitoring import exposition
-from ..views import Page
+from swarmsift.optimizers.registry import optimizers
+from swarmsift.schemas import Documented
+from swarmsift.service.context import Calling
+from swarmsift.service.monitoring import exposition
+from swarmsift.service.views import Page
+from swarmsift.store import slots
+from swarmsift.store.errors import Unavailable
 
 router = APIRouter(tags=["service"])
 

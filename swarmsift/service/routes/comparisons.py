@@ -7,17 +7,17 @@ from typing import Literal
 from fastapi import APIRouter, Response
 from fastapi.concurrency import run_in_threadpool
 
-from ...optimizers.summary import Pair, Summary
-from ...store import comparisons, schema
-from ...store.database import page
-from ...store.errors import Conflict
-from ...store.schema import Status
-from .. import comparing, spreadsheets
-from ..comparing import Comparison, ComparisonRequest, Described
-from ..context import After, Caller, Calling, DatasetFilter, IdempotencyKey, Limit, Wait
-from ..problems import documented
-from ..submissions import once
-from ..views import HTML_PAGE, Page, json_response, page_of_html, page_response
+from swarmsift.selection.comparisons.summary import Pair, Summary
+from swarmsift.service import comparing, spreadsheets
+from swarmsift.service.comparing import Comparison, ComparisonRequest, Described
+from swarmsift.service.context import After, Caller, Calling, DatasetFilter, IdempotencyKey, Limit, Wait
+from swarmsift.service.problems import documented
+from swarmsift.service.submissions import once
+from swarmsift.service.views import HTML_PAGE, Page, json_response, page_of_html, page_response
+from swarmsift.store import comparisons, schema
+from swarmsift.store.database import page
+from swarmsift.store.errors import Conflict
+from swarmsift.store.schema import Status
 
 router = APIRouter(prefix="/v1/comparisons", tags=["comparisons"])
 
@@ -136,7 +136,7 @@ def get_summary_csv(
 @router.get("/{comparison_id}/report", response_class=Response, responses=HTML_PAGE["responses"] | documented(409))
 def get_comparison_report(caller: Calling, comparison_id: str) -> Response:
     """One self-contained page."""
-    from ..reports.pages import comparison_report
+    from swarmsift.service.reports.pages import comparison_report
 
     described, summary = _summed_up(caller, comparison_id)
     return page_of_html(comparison_report(described.model_dump(exclude_none=True), summary))

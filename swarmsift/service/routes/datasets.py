@@ -2,13 +2,13 @@
 
 from fastapi import APIRouter, Response
 
-from ...store import datasets, schema
-from ...store.database import page
-from .. import submissions
-from ..context import After, Calling, IdempotencyKey, Limit
-from ..problems import documented
-from ..uploads import Uploading, upload_schema
-from ..views import Dataset, Page, json_response, page_response
+from swarmsift.service import submissions
+from swarmsift.service.context import After, Calling, IdempotencyKey, Limit
+from swarmsift.service.problems import documented
+from swarmsift.service.uploads import Uploading, upload_schema
+from swarmsift.service.views import Dataset, Page, json_response, page_response
+from swarmsift.store import datasets, schema
+from swarmsift.store.database import page
 
 router = APIRouter(prefix="/v1/datasets", tags=["datasets"])
 

@@ -11,17 +11,17 @@ from fastapi import APIRouter, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.sse import EventSourceResponse, format_sse_event
 
-from ...optimizers.result import Result
-from ...store import jobs, schema
-from ...store.database import OUTAGES, page
-from ...store.errors import Conflict, NotFound
-from ...store.job_spec import JobSpec
-from ...store.schema import Status
-from .. import submissions
-from ..context import After, Caller, Calling, DatasetFilter, IdempotencyKey, Limit, Wait
-from ..problems import documented
-from ..uploads import Uploading, upload_schema
-from ..views import Job, Page, job_json, json_response, page_response, spliced
+from swarmsift.selection.result import Result
+from swarmsift.service import submissions
+from swarmsift.service.context import After, Caller, Calling, DatasetFilter, IdempotencyKey, Limit, Wait
+from swarmsift.service.problems import documented
+from swarmsift.service.uploads import Uploading, upload_schema
+from swarmsift.service.views import Job, Page, job_json, json_response, page_response, spliced
+from swarmsift.store import jobs, schema
+from swarmsift.store.database import OUTAGES, page
+from swarmsift.store.errors import Conflict, NotFound
+from swarmsift.store.job_spec import JobSpec
+from swarmsift.store.schema import Status
 
 router = APIRouter(prefix="/v1", tags=["jobs"])
 _CREATES: dict[str, Any] = {

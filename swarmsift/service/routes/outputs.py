@@ -7,15 +7,17 @@ import sqlalchemy as sa
 from fastapi import APIRouter, Depends, Response
 from fastapi.responses import StreamingResponse
 
-from ...optimizers.result import Documented, Notice, Result
-from ...store import datasets, jobs
-from ...store.errors import Conflict, NotFound
-from .. import spreadsheets
-from ..context import Caller, Calling
-from ..models import reduced_csv
-from ..problems import documented
-from ..uploads import Uploading, upload_schema
-from ..views import HTML_PAGE, json_response, page_of_html
+from swarmsift.schemas import Documented, Notice
+from swarmsift.selection.result import Result
+from swarmsift.service import spreadsheets
+from swarmsift.service.context import Caller, Calling
+from swarmsift.service.models import reduced_csv
+from swarmsift.service.problems import documented
+from swarmsift.service.uploads import Uploading, upload_schema
+from swarmsift.service.views import HTML_PAGE, json_response, page_of_html
+from swarmsift.store import datasets, jobs
+from swarmsift.store.errors import Conflict, NotFound
+
 from .jobs import succeeded
 
 router = APIRouter(prefix="/v1/jobs/{job_id}", tags=["outputs"], responses=documented(409))
@@ -61,7 +63,7 @@ def _download_name(caller: Caller, job: sa.Row, ending: str) -> dict[str, str]:
 @router.get("/report", **HTML_PAGE)
 def get_report(caller: Calling, job: Finished) -> Response:
     """One self-contained page."""
-    from ..reports.pages import job_report
+    from swarmsift.service.reports.pages import job_report
 
     return page_of_html(
         job_report(Result.model_validate_json(job.result), json.loads(job.spec), _dataset_name(caller, job))
@@ -85,7 +87,7 @@ def get_reduced_table(caller: Calling, job: Finished) -> Response:
 @router.get("/model", response_class=Response, responses={200: {"content": {"application/octet-stream": {}}}})
 def get_model(caller: Calling, job: Finished, format: Literal["skops", "onnx"] = "skops") -> Response:
     """The fitted pipeline. It needs no swarmsift to run."""
-    from ...optimizers.model import exports
+    from swarmsift.models.exports import files as exports
 
     content = (exports.to_skops if format == "skops" else exports.to_onnx)(caller.service.models.of(job).fitted())
     return Response(content, headers=_download_name(caller, job, f".{format}"), media_type="application/octet-stream")

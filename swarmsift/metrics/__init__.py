@@ -1,0 +1,1 @@
+"""One metric a file, and the intervals that all of them get."""

@@ -1,0 +1,1 @@
+"""One model a file or package, behind the contract in `contract.py`."""

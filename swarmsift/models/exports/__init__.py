@@ -1,0 +1,1 @@
+"""A fitted pipeline as a file that needs no swarmsift."""

@@ -1,0 +1,1 @@
+"""The support vector machine: its solver, and the model built on it."""

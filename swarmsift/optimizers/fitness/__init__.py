@@ -1,1 +1,0 @@
-"""Cross-validated predictions for batches of candidates, and the metrics over them."""

@@ -1,1 +1,0 @@
-"""The model that users get: a scikit-learn pipeline, its fast predictions and its exports."""

@@ -1,0 +1,57 @@
+"""The bases of everything that users send or get as JSON."""
+
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic_core import from_json
+
+from swarmsift.errors import InvalidInput
+
+
+class Documented(BaseModel):
+    """What users get. The docstrings of its fields go into the OpenAPI document."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+
+class Notice(Documented):
+    code: str
+    message: str
+
+
+class Strict(BaseModel):
+    """What users send. An unknown field is refused."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
+
+    @classmethod
+    def parse(cls, fields: Any, inside: tuple[str, ...] = ()) -> Self:
+        try:
+            return cls.model_validate(fields)
+        except ValidationError as error:
+            raise invalid_fields([{**fault, "loc": inside + fault["loc"]} for fault in error.errors()]) from None
+
+    @classmethod
+    def parse_json(cls, text: str, field: str) -> Self:
+        try:
+            fields = from_json(text.encode(errors="replace"))
+        except ValueError as error:
+            raise InvalidInput(
+                "invalid_json", f'{field} is not JSON: {error}. An example is {{"max_features": 10}}.'
+            ) from None
+        return cls.parse(fields, (field,))
+
+
+def invalid_fields(faults: list[Any]) -> InvalidInput:
+    """One sentence for each field that Pydantic refused. A union reports its field once per member."""
+    messages: dict[str, list[str]] = {}
+    for fault in faults[:20]:
+        steps = [str(step) for step in fault["loc"]]
+        path = [step for step in steps if "[" not in step and not step.startswith("constrained-")]
+        message = "unknown field" if fault["type"] == "extra_forbidden" else fault["msg"].removeprefix("Value error, ")
+        messages.setdefault(".".join(path)[:200], []).append(message)
+    lines = []
+    for field, said in messages.items():
+        reasons = ", or ".join(dict.fromkeys(said))
+        lines.append(f"{field}: {reasons}" if field else reasons)
+    return InvalidInput("invalid_field", "; ".join(lines) + ".")

@@ -1,0 +1,1 @@
+"""One job: its spec, plan, searches, validation and result."""

@@ -1,0 +1,1 @@
+"""Several optimizers on equal terms, and the statistics of their runs."""

@@ -1,0 +1,172 @@
+"""Sums up many runs of several optimizers: spreads, wins, ranks and significance tests."""
+
+import itertools
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from swarmsift.metrics.counts import METRICS
+from swarmsift.schemas import Documented
+from swarmsift.selection.result import Result
+
+_TIE = 1e-9
+_TABLES_FOR_TESTS = 6  # with fewer, Wilcoxon's test cannot reach 5%
+_CURVE_POINTS = 50
+
+
+class Run(NamedTuple):
+    dataset_id: str
+    optimizer: str
+    number: int
+    measures: dict[str, float]
+    curve: np.ndarray
+
+    @classmethod
+    def of(cls, dataset_id: str, optimizer: str, number: int, result: Result) -> "Run":
+        search = result.search
+        measures = {
+            "fitness": search.fitness,
+            "search_score": search.score,
+            "reduction_rate": result.features.reduction_rate,
+        }
+        measures |= {"n_features": len(result.features.selected), "seconds": result.seconds}
+        if result.metrics:
+            measures |= {name: getattr(result.metrics, name) for name in METRICS}
+            measures["held_out"] = measures[search.metric]
+        when, fitness = np.array([(step.evaluations, step.fitness) for step in search.history]).T
+        marks = np.linspace(0, search.evaluations, _CURVE_POINTS + 1)[1:]
+        return cls(
+            dataset_id, optimizer, number, measures, fitness[np.maximum(np.searchsorted(when, marks, "right") - 1, 0)]
+        )
+
+
+class Spread(Documented):
+    best: float
+    mean: float
+    std: float
+    """The sample deviation; 0 for one run."""
+    values: list[float]
+
+
+class Cell(Documented):
+    """One optimizer on one table."""
+
+    dataset_id: str
+    optimizer: str
+    runs: int
+    measures: dict[str, Spread]
+    """fitness, search_score, reduction_rate, n_features, seconds and, with validation, each held-out metric."""
+    convergence: list[float]
+    """The mean best fitness after each fiftieth of the budget."""
+
+
+class Test(Documented):
+    statistic: float
+    p_value: float
+
+
+class Pair(Documented):
+    optimizer: str
+    rival: str
+    wins: int
+    """Tables on which the optimizer's mean is better than the rival's."""
+    ties: int
+    losses: int
+    p_value: float
+    """Wilcoxon's signed-rank test, two-sided."""
+    p_holm: float
+    """Corrected over all the pairs."""
+
+
+class Ranking(Documented):
+    mean_ranks: dict[str, float]
+    """Over the tables; 1 is best."""
+    blocks: str
+    """What the tests pair: `tables` when there are six or more, else `runs`, which are not independent."""
+    n_blocks: int
+    friedman: Test | None
+    """Null for fewer than three optimizers or two blocks."""
+    pairs: list[Pair]
+
+
+class Summary(Documented):
+    results: list[Cell]
+    rankings: dict[str, Ranking]
+    """By `fitness`, and by `held_out`: the job's metric on unseen rows."""
+
+
+def _loss(measure: str, values: np.ndarray) -> np.ndarray:
+    return values if measure in ("fitness", "seconds", "n_features") else -values
+
+
+def _spread(measure: str, values: np.ndarray) -> Spread:
+    std = values.std(ddof=1) if len(values) > 1 else 0
+    return Spread(best=values[_loss(measure, values).argmin()], mean=values.mean(), std=std, values=values.tolist())
+
+
+def holm(p_values: list[float]) -> np.ndarray:
+    order, adjusted = np.argsort(p_values), np.empty(len(p_values))
+    adjusted[order] = np.maximum.accumulate(np.sort(p_values) * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1)
+
+
+def _ranking(labels: list[str], losses: list[np.ndarray]) -> Ranking:
+    """`losses` holds a (runs, optimizers) array for each table."""
+    from scipy import stats
+
+    means = np.round(np.array([table.mean(axis=0) for table in losses]) / _TIE) * _TIE
+    by_table = len(losses) >= _TABLES_FOR_TESTS
+    blocks = means if by_table else np.round(np.concatenate(losses) / _TIE) * _TIE
+    friedman, duels = None, list(itertools.combinations(range(len(labels)), 2))
+    if len(labels) > 2 and len(blocks) > 1:
+        statistic, p_value = stats.friedmanchisquare(*blocks.T) if np.ptp(blocks, axis=1).any() else (0, 1)
+        friedman = Test(statistic=statistic, p_value=p_value)
+    gaps = [blocks[:, a] - blocks[:, b] for a, b in duels]
+    p_values = [float(stats.wilcoxon(gap[gap != 0]).pvalue) if np.count_nonzero(gap) > 1 else 1.0 for gap in gaps]
+    pairs = []
+    for (a, b), p_value, p_holm in zip(duels, p_values, holm(p_values)):
+        wins, ties, defeats = (int((np.sign(means[:, a] - means[:, b]) == sign).sum()) for sign in (-1, 0, 1))
+        pairs.append(
+            Pair(
+                optimizer=labels[a],
+                rival=labels[b],
+                wins=wins,
+                ties=ties,
+                losses=defeats,
+                p_value=p_value,
+                p_holm=p_holm,
+            )
+        )
+    return Ranking(
+        mean_ranks=dict(zip(labels, stats.rankdata(means, axis=1).mean(axis=0).tolist())),
+        blocks="tables" if by_table else "runs",
+        n_blocks=len(blocks),
+        friedman=friedman,
+        pairs=pairs,
+    )
+
+
+def summarise(runs: list[Run], labels: list[str]) -> Summary:
+    """A run that not every optimizer finished is left out for all, so that the rest stay paired."""
+    found: defaultdict[str, defaultdict[int, dict[str, Run]]] = defaultdict(lambda: defaultdict(dict))
+    for run in runs:
+        found[run.dataset_id][run.number][run.optimizer] = run
+    cells, losses = [], defaultdict(list)
+    for dataset_id, numbered in found.items():
+        complete = [block for _, block in sorted(numbered.items()) if len(block) == len(labels)]
+        if not complete:
+            continue
+        values = {
+            measure: np.array([[block[label].measures[measure] for label in labels] for block in complete], float)
+            for measure in complete[0][labels[0]].measures
+        }
+        for at, label in enumerate(labels):
+            measures = {measure: _spread(measure, table[:, at]) for measure, table in values.items()}
+            curve = np.mean([block[label].curve for block in complete], axis=0).tolist()
+            cells.append(
+                Cell(dataset_id=dataset_id, optimizer=label, runs=len(complete), measures=measures, convergence=curve)
+            )
+        for measure in sorted(values.keys() & {"fitness", "held_out"}):
+            losses[measure].append(_loss(measure, values[measure]))
+    return Summary(results=cells, rankings={measure: _ranking(labels, tables) for measure, tables in losses.items()})

@@ -1,0 +1,76 @@
+"""Every setting, read from SWARMSIFT_* environment variables."""
+
+import base64
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from platformdirs import user_data_path
+from pydantic import BaseModel, BeforeValidator, Field, SecretStr, ValidationError, ValidationInfo, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from swarmsift.errors import InvalidInput
+
+
+def _split(text: Any) -> Any:
+    return [part.strip() for part in text.split(",") if part.strip()] if isinstance(text, str) else text
+
+
+_COMMA_SEPARATED = BeforeValidator(_split)
+
+
+class Limits(BaseModel):
+    """On one file."""
+
+    max_upload_bytes: int = Field(2 * 1024**3, gt=0)
+    max_rows: int = Field(10_000_000, gt=0)
+    max_columns: int = Field(200_000, gt=0)
+    max_cells: int = Field(550_000_000, gt=0)
+    max_categories: int = Field(1000, gt=0)
+
+
+class Settings(BaseSettings, Limits):
+    model_config = SettingsConfigDict(env_prefix="SWARMSIFT_", env_ignore_empty=True, hide_input_in_errors=True)
+
+    data_dir: Path = Field(default_factory=lambda: user_data_path("swarmsift"))
+    database_url: SecretStr | None = None
+    redis_url: SecretStr | None = None
+    api_keys: Annotated[list[SecretStr], NoDecode, _COMMA_SEPARATED] | None = None
+    allow_unauthenticated: bool = False
+    allowed_hosts: Annotated[list[str], NoDecode, _COMMA_SEPARATED] = []
+    callback_hosts: Annotated[list[str], NoDecode, _COMMA_SEPARATED] = []
+    callback_secret: SecretStr | None = None
+    max_queued_jobs: int = Field(10_000, gt=0)
+    retention_days: float | None = Field(None, gt=0)
+    cores: int | None = Field(None, gt=0)
+    lease_s: float = Field(10, ge=2)
+    log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(str.upper)] = "INFO"
+
+    @field_validator("api_keys")
+    @classmethod
+    def _owner_and_key(cls, entries: list[SecretStr] | None) -> list[SecretStr] | None:
+        """A mistake here must stop the service, not leave it open."""
+        if entries is not None:
+            pairs = [entry.get_secret_value().partition(":")[::2] for entry in entries]
+            if (
+                not pairs
+                or not all(owner and key for owner, key in pairs)
+                or len({key for _, key in pairs}) < len(pairs)
+            ):
+                raise ValueError("give owner:key pairs, separated by commas, with no key twice")
+        return entries
+
+    @field_validator("callback_secret")
+    @classmethod
+    def _signs_callbacks(cls, secret: SecretStr | None, info: ValidationInfo) -> SecretStr | None:
+        encoded = secret.get_secret_value().removeprefix("whsec_") if secret else ""
+        if info.data.get("callback_hosts") and len(base64.b64decode(encoded + "==")) < 24:
+            raise ValueError("callbacks need a secret of 24 bytes or more: whsec_$(openssl rand -base64 32)")
+        return secret
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise InvalidInput("invalid_setting", f"SWARMSIFT_{str(fault['loc'][0]).upper()}: {fault['msg']}") from None

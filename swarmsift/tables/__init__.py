@@ -1,0 +1,1 @@
+"""Tables in memory: reading them, their targets, their splits and their encoding as numbers."""

@@ -1,0 +1,59 @@
+"""Turns a column into class labels, and tells whether it can be the target."""
+
+import numpy as np
+
+from swarmsift.errors import InvalidInput, quoted
+
+from .table import Table, label_key
+
+MAX_CLASSES = 256
+_MOST_DECIMAL_CLASSES = 20
+_MOST_LIKELY_NUMERIC_CLASSES = 40
+
+
+def class_labels(table: Table, name: str) -> tuple[np.ndarray, list[str]]:
+    """Each row's class (-1 without a label) and the sorted class names.
+
+    Labels that differ only in case, spacing or 1 against 1.0 are one class, under its commonest spelling.
+    """
+    codes, texts = table.coded(name)
+    frequency = np.bincount(codes[codes >= 0], minlength=len(texts))
+    keys = [label_key(text) for text in texts]
+    spelling = {keys[code]: texts[code] for code in np.argsort(-frequency, kind="stable")[::-1]}
+    classes = sorted(spelling.values())
+    number = {text: at for at, text in enumerate(classes)}
+    return np.array([*(number[spelling[key]] for key in keys), -1])[codes], classes
+
+
+def target_fault(table: Table, name: str) -> InvalidInput | None:
+    """Why the column cannot be the target, if so."""
+    cells = table.values[table.positions[name]]
+    cells = cells[~np.isnan(cells)]
+    distinct, subject = np.unique(cells), f"The target {quoted(name)}"
+    if len(distinct) < 2:
+        return InvalidInput("single_class", f"{subject} has fewer than two classes. Name another target.")
+    decimals = name not in table.levels and bool((distinct % 1).any())
+    if len(distinct) > max(len(cells) / 2, 3) or len(distinct) > (_MOST_DECIMAL_CLASSES if decimals else MAX_CLASSES):
+        counted = f"{len(distinct)} distinct values in {len(cells)} rows"
+        if name in table.levels:
+            detail = f"{subject} has {counted}: too many to be classes (at most {MAX_CLASSES}, and half the rows)."
+            return InvalidInput("too_many_classes", detail + " Name another target.")
+        detail = f"{subject} looks continuous: {counted}. Bin it into classes, or name another target."
+        return InvalidInput("continuous_target", detail)
+    return None
+
+
+def looks_like_classes(table: Table, name: str) -> bool:
+    """Stricter than `target_fault`, for a column that nobody has named."""
+    at = table.positions[name]
+    if table.columns[at].kind not in ("numeric", "categorical") or target_fault(table, name):
+        return False
+    distinct = np.unique(table.values[at][~np.isnan(table.values[at])])
+    return name in table.levels or len(distinct) <= (5 if (distinct % 1).any() else _MOST_LIKELY_NUMERIC_CLASSES)
+
+
+def likely_targets(table: Table) -> list[str]:
+    """The plausible columns near either end of the table, those with the fewest classes first."""
+    names = list(table.positions)
+    likely = [name for name in dict.fromkeys(names[:-101:-1] + names[:100]) if looks_like_classes(table, name)]
+    return sorted(likely, key=lambda name: len(table.coded(name)[1]))
