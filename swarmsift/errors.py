@@ -1,8 +1,11 @@
 """The one tree of errors that users see. The service maps it to HTTP in one place."""
 
 import difflib
+import errno
 from collections.abc import Iterable
 from itertools import islice
+
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class SwarmsiftError(Exception):

@@ -1,1 +1,1 @@
-"""What users call: the HTTP API, file readers and the command line."""
+"""The HTTP API, with a package for each resource, and the web page."""

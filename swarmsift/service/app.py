@@ -15,9 +15,13 @@ from fastapi_offline import FastAPIOffline
 from swarmsift import __version__
 from swarmsift.settings import Settings
 
+from . import about
+from .comparisons import routes as comparison_routes
+from .datasets import routes as dataset_routes
+from .errors import Problem, documented, handle_errors
 from .gate import Gate
-from .problems import Problem, documented, handle_errors
-from .routes import about, comparisons, datasets, jobs, outputs
+from .jobs import output_routes
+from .jobs import routes as job_routes
 from .views import page_of_html
 
 _WEB = Path(__file__).with_name("web")
@@ -47,9 +51,9 @@ def create_app(settings: Settings) -> FastAPI:
         responses=documented(400, 401, 403, 404, 413, 422, 503, 507),
         separate_input_output_schemas=False,
     )
-    for module in (jobs, outputs, datasets, comparisons, about):
+    for module in (job_routes, output_routes, dataset_routes, comparison_routes, about):
         app.include_router(module.router)
-    app.mount("/web", StaticFiles(directory=_WEB))
+    app.mount("/web", StaticFiles(directory=_WEB, packages=[("swarmsift.reports", "static")]))
     page, policy = (_WEB / "index.html").read_text("utf-8"), "default-src 'self'; img-src data:"
     app.add_route("/", lambda _: page_of_html(page, policy), name="web_page", include_in_schema=False)
     handle_errors(app)

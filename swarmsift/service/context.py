@@ -9,7 +9,7 @@ from swarmsift.settings import Settings
 from swarmsift.store.database import Database
 from swarmsift.worker.embedded import LocalSlots
 
-from .models import Models
+from .jobs.fitted_models import Models
 from .watcher import Watcher
 
 if TYPE_CHECKING:

@@ -10,8 +10,8 @@ from swarmsift.logs import log
 from swarmsift.settings import Settings
 
 from .access import Access
+from .errors import answer
 from .monitoring import REQUESTS
-from .problems import answer
 
 _MOST_SPEC_BYTES = 16 * 1024**2
 _UPLOAD_ENDINGS = ("/select", "/datasets", "/predict")

@@ -1,10 +1,6 @@
 """What can go wrong with stored things."""
 
-import errno
-
 from swarmsift.errors import SwarmsiftError, quoted
-
-DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class NotFound(SwarmsiftError):

@@ -56,5 +56,5 @@ def test_an_error_is_one_line(folder, words, named):
 
 
 def test_help_loads_nothing_heavy():
-    code = "import sys, swarmsift.service.cli; print({'numpy', 'pydantic', 'sqlalchemy'} & set(sys.modules))"
+    code = "import sys, swarmsift.cli.main; print({'numpy', 'pydantic', 'sqlalchemy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from swarmsift.errors import listing
+from swarmsift.errors import listing, quoted
 from swarmsift.schemas import Notice
 from swarmsift.tables.table import Kind, number_text
 
@@ -20,6 +20,17 @@ def cell_text(value: Any) -> str:
     if isinstance(value, bool | np.bool_):
         return "true" if value else "false"
     return number_text(float(value)) if isinstance(value, float | np.floating) else str(value)
+
+
+class StrayText(NamedTuple):
+    """The first word in a column of numbers."""
+
+    column: str
+    place: str  # such as "line 7"
+    word: str
+
+    def describe(self) -> str:
+        return f"Column {quoted(self.column)} holds numbers, but {self.place} has {quoted(self.word)}."
 
 
 @dataclass
@@ -38,6 +49,7 @@ class Cells:
     written: Callable[[int, Sequence[int]], list[str]] | None = None  # how a column's numbers are spelled in some rows
     read_as: dict[str, Any] = field(default_factory=dict)
     warnings: list[Notice] = field(default_factory=list)
+    stray_texts: list[StrayText] = field(default_factory=list)
 
     def warn(self, code: str, message: str) -> None:
         self.warnings.append(Notice(code=code, message=message))

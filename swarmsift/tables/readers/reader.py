@@ -8,10 +8,9 @@ import zipfile
 from dataclasses import dataclass, replace
 from typing import IO, Any
 
-from swarmsift.errors import InvalidInput, SwarmsiftError, listing
+from swarmsift.errors import DISK_FULL, InvalidInput, SwarmsiftError, listing
 from swarmsift.schemas import Notice
 from swarmsift.settings import Limits
-from swarmsift.store.errors import DISK_FULL
 from swarmsift.tables.table import Kind, Table
 
 from . import libsvm, source

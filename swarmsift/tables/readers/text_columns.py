@@ -10,7 +10,7 @@ from swarmsift.errors import InvalidInput, quoted
 from swarmsift.tables.table import Kind, label_key
 
 from . import dates, numbers
-from .cells import EXACT_INTEGERS, Cells
+from .cells import EXACT_INTEGERS, Cells, StrayText
 
 _PADDING = string.whitespace + "\0"
 _MANY = 20  # distinct values; a column with fewer may be categories whatever else it looks like
@@ -90,10 +90,11 @@ class TextColumn:
         if not forced and not self._mostly_numbers(read, strays):
             return False
         if len(strays):
-            place, word = self._place_of(strays[0]), quoted(self.texts[strays[0]])
+            stray = StrayText(self.name, self._place_of(strays[0]), self.texts[strays[0]])
+            self.cells.stray_texts.append(stray)
             self.cells.warn(
                 "stray_text",
-                f"Column {quoted(self.name)} holds numbers, but {place} has {word}. Such cells "
+                f"{stray.describe()} Such cells "
                 f"({self.counts[strays].sum()}) count as missing; set kinds to keep them as categories.",
             )
         self._become_numbers(values)

@@ -14,6 +14,9 @@ from sqlalchemy.exc import IntegrityError
 
 from swarmsift.errors import InvalidInput
 from swarmsift.logs import log
+from swarmsift.service.context import Caller
+from swarmsift.service.uploads import Upload
+from swarmsift.service.views import Dataset
 from swarmsift.store import datasets, idempotency, jobs
 from swarmsift.store.database import new_id
 from swarmsift.store.idempotency import Request
@@ -21,10 +24,7 @@ from swarmsift.store.job_spec import JobOptions, JobSpec
 from swarmsift.tables.labels import class_labels, target_fault
 from swarmsift.tables.table import Table
 
-from .context import Caller
-from .uploads import Upload
-from .views import Dataset
-from .webhooks import check_url
+from .callbacks import check_url
 
 if TYPE_CHECKING:
     from swarmsift.tables.readers.reader import Reading

@@ -10,11 +10,11 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.responses import JSONResponse
 
-from swarmsift.errors import InvalidInput, SwarmsiftError, TooLarge
+from swarmsift.errors import DISK_FULL, InvalidInput, SwarmsiftError, TooLarge
 from swarmsift.logs import log
 from swarmsift.schemas import invalid_fields
 from swarmsift.store.database import OUTAGES, cause
-from swarmsift.store.errors import DISK_FULL, Conflict, NotFound, QueueFull, Unavailable
+from swarmsift.store.errors import Conflict, NotFound, QueueFull, Unavailable
 
 MEDIA_TYPE = "application/problem+json"
 _STATUSES: dict[type, int] = {

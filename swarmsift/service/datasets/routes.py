@@ -2,9 +2,9 @@
 
 from fastapi import APIRouter, Response
 
-from swarmsift.service import submissions
 from swarmsift.service.context import After, Calling, IdempotencyKey, Limit
-from swarmsift.service.problems import documented
+from swarmsift.service.errors import documented
+from swarmsift.service.jobs import submission as submissions
 from swarmsift.service.uploads import Uploading, upload_schema
 from swarmsift.service.views import Dataset, Page, json_response, page_response
 from swarmsift.store import datasets, schema

@@ -12,7 +12,7 @@ from swarmsift.progress import Progress
 from swarmsift.schemas import Notice
 from swarmsift.selection.result import Result
 
-from .select import Order, Outcome
+from .request import Outcome, SelectRequest
 
 
 def _call(client: httpx.Client, method: str, path: str, **request: Any) -> httpx.Response:
@@ -30,7 +30,7 @@ def _call(client: httpx.Client, method: str, path: str, **request: Any) -> httpx
     return response
 
 
-def run_remotely(order: Order, url: str, show: Callable[[Progress], None]) -> Outcome:
+def run_remotely(order: SelectRequest, url: str, show: Callable[[Progress], None]) -> Outcome:
     key = os.environ.get("SWARMSIFT_API_KEY")
     options = order.options.model_dump(exclude_defaults=True)
     fields = {name: value if isinstance(value, str) else json.dumps(value) for name, value in options.items()}

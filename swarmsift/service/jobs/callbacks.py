@@ -8,12 +8,11 @@ import sqlalchemy as sa
 
 from swarmsift.errors import InvalidInput
 from swarmsift.logs import log
+from swarmsift.service.views import job_json, moment, spliced
 from swarmsift.settings import Settings
 from swarmsift.store import callbacks
 from swarmsift.store.database import Database
 from swarmsift.worker.repeating import Repeating
-
-from .views import job_json, moment, spliced
 
 _TIMEOUT_S = 10
 _AT_ONCE = 8

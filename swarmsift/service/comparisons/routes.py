@@ -8,11 +8,12 @@ from fastapi import APIRouter, Response
 from fastapi.concurrency import run_in_threadpool
 
 from swarmsift.selection.comparisons.summary import Pair, Summary
-from swarmsift.service import comparing, spreadsheets
-from swarmsift.service.comparing import Comparison, ComparisonRequest, Described
+from swarmsift.service import spreadsheets
+from swarmsift.service.comparisons import submission as comparing
+from swarmsift.service.comparisons.submission import Comparison, ComparisonRequest, Described
 from swarmsift.service.context import After, Caller, Calling, DatasetFilter, IdempotencyKey, Limit, Wait
-from swarmsift.service.problems import documented
-from swarmsift.service.submissions import once
+from swarmsift.service.errors import documented
+from swarmsift.service.jobs.submission import once
 from swarmsift.service.views import HTML_PAGE, Page, json_response, page_of_html, page_response
 from swarmsift.store import comparisons, schema
 from swarmsift.store.database import page
@@ -136,7 +137,7 @@ def get_summary_csv(
 @router.get("/{comparison_id}/report", response_class=Response, responses=HTML_PAGE["responses"] | documented(409))
 def get_comparison_report(caller: Calling, comparison_id: str) -> Response:
     """One self-contained page."""
-    from swarmsift.service.reports.pages import comparison_report
+    from swarmsift.reports.pages import comparison_report
 
     described, summary = _summed_up(caller, comparison_id)
     return page_of_html(comparison_report(described.model_dump(exclude_none=True), summary))

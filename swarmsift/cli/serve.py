@@ -33,7 +33,7 @@ def _listen(host: str, port: int, settings: Settings) -> socket.socket:
 
 def _preload() -> None:
     """What the first upload would otherwise wait for."""
-    from . import preload
+    from swarmsift.service import preload
 
     preload.read_and_plan_a_sample()
     gc.freeze()
@@ -46,11 +46,11 @@ def serve(settings: Settings, host: str, port: int, capacity: Capacity) -> None:
     try:
         import uvicorn
 
-        from .app import create_app
-        from .context import Service
-        from .models import Models
-        from .watcher import Watcher
-        from .webhooks import Courier
+        from swarmsift.service.app import create_app
+        from swarmsift.service.context import Service
+        from swarmsift.service.jobs.callbacks import Courier
+        from swarmsift.service.jobs.fitted_models import Models
+        from swarmsift.service.watcher import Watcher
 
         doorbell = None
         if settings.redis_url:

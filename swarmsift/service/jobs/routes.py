@@ -12,9 +12,9 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.sse import EventSourceResponse, format_sse_event
 
 from swarmsift.selection.result import Result
-from swarmsift.service import submissions
 from swarmsift.service.context import After, Caller, Calling, DatasetFilter, IdempotencyKey, Limit, Wait
-from swarmsift.service.problems import documented
+from swarmsift.service.errors import documented
+from swarmsift.service.jobs import submission as submissions
 from swarmsift.service.uploads import Uploading, upload_schema
 from swarmsift.service.views import Job, Page, job_json, json_response, page_response, spliced
 from swarmsift.store import jobs, schema

@@ -12,10 +12,10 @@ from swarmsift.selection.plan import make_plan
 from swarmsift.settings import load_settings
 from swarmsift.tables.readers.reader import read_table
 
-from .select import Order, Outcome
+from .request import Outcome, SelectRequest
 
 
-def _command(order: Order, spec: dict) -> str:
+def _command(order: SelectRequest, spec: dict) -> str:
     words = ["swarmsift", "select", order.name, *(["--labels", str(order.labels.name)] if order.labels else [])]
     for name, value in order.options.model_dump(exclude_defaults=True).items():
         flag = name.replace("_", "-")
@@ -27,7 +27,7 @@ def _command(order: Order, spec: dict) -> str:
     return shlex.join([*words, "--spec", json.dumps(spec, ensure_ascii=False)])
 
 
-def run_locally(order: Order, show: Callable[[Progress], None]) -> Outcome:
+def run_locally(order: SelectRequest, show: Callable[[Progress], None]) -> Outcome:
     settings = load_settings()
     reading = read_table(
         order.file, order.name, order.options, settings, (order.labels, "labels") if order.labels else None
@@ -42,7 +42,7 @@ def run_locally(order: Order, show: Callable[[Progress], None]) -> Outcome:
             control.cancel()
     result, report = running.result(), None
     if order.wants_report:
-        from swarmsift.service.reports.pages import job_report
+        from swarmsift.reports.pages import job_report
 
         spec = plan.spec.as_spec().model_dump(exclude_none=True)
         report = job_report(result, spec, order.name, _command(order, spec))

@@ -5,34 +5,20 @@ import contextlib
 import sys
 import textwrap
 from collections.abc import Callable, Iterator
-from typing import IO, Any, NamedTuple
+from typing import Any
 
 from tqdm import tqdm
 
 from swarmsift.errors import printable
 from swarmsift.progress import Progress
-from swarmsift.schemas import Notice
+from swarmsift.reports.wording import METRIC_NAMES, headline, parameters_text
 from swarmsift.selection.result import Result
 from swarmsift.selection.spec import Spec
-from swarmsift.service.wording import METRIC_NAMES, headline, parameters_text
 from swarmsift.tables.readers.options import ReadOptions
 
+from .request import SelectRequest
+
 _MOST_NAMED = 60
-
-
-class Order(NamedTuple):
-    file: IO[bytes]
-    name: str
-    labels: IO[bytes] | None
-    options: ReadOptions
-    spec: Spec
-    wants_report: bool
-
-
-class Outcome(NamedTuple):
-    result: Result
-    reading_warnings: list[Notice]
-    report: str | None
 
 
 def _summary(result: Result) -> Iterator[str]:
@@ -76,7 +62,7 @@ def run(arguments: argparse.Namespace) -> None:
             arguments.labels and stack.enter_context(arguments.labels.open("rb")),
         )
         order, show = (
-            Order(file, arguments.file.name, labels, options, Spec.parse(spec), bool(arguments.report)),
+            SelectRequest(file, arguments.file.name, labels, options, Spec.parse(spec), bool(arguments.report)),
             stack.enter_context(_progress_bar()),
         )
         if arguments.url:

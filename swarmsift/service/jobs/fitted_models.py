@@ -11,15 +11,14 @@ import sqlalchemy as sa
 from pydantic_core import to_json
 
 from swarmsift.selection.result import Result
+from swarmsift.service.spreadsheets import csv_text, inert
+from swarmsift.service.uploads import Upload
 from swarmsift.settings import Limits
 from swarmsift.store import tables
 from swarmsift.store.database import Database
 from swarmsift.store.job_spec import JobSpec
 from swarmsift.tables.labels import class_labels
 from swarmsift.tables.table import Table
-
-from .spreadsheets import csv_text, inert
-from .uploads import Upload
 
 if TYPE_CHECKING:
     from swarmsift.models.pipeline import Model
@@ -50,7 +49,10 @@ class JobModel:
         from swarmsift.tables.readers.rows_to_predict import read_rows
 
         model = self.fitted()
-        reading = read_rows(upload.file, upload.name, upload.options(), limits, model.training, self.result.features)
+        features = self.result.features
+        reading = read_rows(
+            upload.file, upload.name, upload.options(), limits, model.training, features.columns, features.selected
+        )
         (winners, scores), classes = model.predict(reading.table), model.classes
         answer = {"predictions": np.array(classes, object)[winners].tolist(), "warnings": reading.warnings}
         return to_json(answer | {"scores": [dict(zip(classes, row)) for row in scores.tolist()]})

@@ -24,7 +24,7 @@ def _settings() -> "Settings":
 def _serve(arguments: argparse.Namespace) -> None:
     from swarmsift.worker.capacity import Capacity
 
-    from .server import serve
+    from .serve import serve
 
     settings, workers = _settings(), arguments.workers
     serve(
@@ -56,7 +56,7 @@ def _work(arguments: argparse.Namespace) -> None:
 
 
 def _select(arguments: argparse.Namespace) -> None:
-    from swarmsift.service.commands.select import run
+    from .select import run
 
     run(arguments)
 

@@ -14,14 +14,13 @@ from swarmsift.selection.comparisons.entrants import fair_specs
 from swarmsift.selection.comparisons.summary import Run, Summary, summarise
 from swarmsift.selection.result import Result
 from swarmsift.selection.spec import Spec
+from swarmsift.service.context import Caller
+from swarmsift.service.jobs.submission import settled_spec, submission
+from swarmsift.service.views import Dataset, moment, spliced
 from swarmsift.store import comparisons, datasets, idempotency
 from swarmsift.store.database import Database, new_id
 from swarmsift.store.job_spec import JobOptions, JobSpec
 from swarmsift.store.schema import Status
-
-from .context import Caller
-from .submissions import settled_spec, submission
-from .views import Dataset, moment, spliced
 
 _MOST_JOBS = 10_000
 _SEEDS = 2**53

@@ -11,14 +11,14 @@ from swarmsift.schemas import Documented, Notice
 from swarmsift.selection.result import Result
 from swarmsift.service import spreadsheets
 from swarmsift.service.context import Caller, Calling
-from swarmsift.service.models import reduced_csv
-from swarmsift.service.problems import documented
+from swarmsift.service.errors import documented
+from swarmsift.service.jobs.fitted_models import reduced_csv
 from swarmsift.service.uploads import Uploading, upload_schema
 from swarmsift.service.views import HTML_PAGE, json_response, page_of_html
 from swarmsift.store import datasets, jobs
 from swarmsift.store.errors import Conflict, NotFound
 
-from .jobs import succeeded
+from .routes import succeeded
 
 router = APIRouter(prefix="/v1/jobs/{job_id}", tags=["outputs"], responses=documented(409))
 _ROWS = {
@@ -63,7 +63,7 @@ def _download_name(caller: Caller, job: sa.Row, ending: str) -> dict[str, str]:
 @router.get("/report", **HTML_PAGE)
 def get_report(caller: Calling, job: Finished) -> Response:
     """One self-contained page."""
-    from swarmsift.service.reports.pages import job_report
+    from swarmsift.reports.pages import job_report
 
     return page_of_html(
         job_report(Result.model_validate_json(job.result), json.loads(job.spec), _dataset_name(caller, job))

@@ -9,21 +9,21 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from swarmsift.reports.wording import METRIC_NAMES, headline, parameters_text
 from swarmsift.selection.comparisons.summary import Summary
 from swarmsift.selection.result import Result
-from swarmsift.service.wording import METRIC_NAMES, headline, parameters_text
 
 from . import charts
 
 _MOST_FEATURES, _MOST_CLASSES, _MOST_CHARTED_TABLES = 20, 40, 20
 _templates = Environment(
-    loader=PackageLoader(__package__, "."),
+    loader=PackageLoader("swarmsift.reports"),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.globals["style"] = Markup((Path(__file__).parents[1] / "web/style.css").read_text("utf-8"))
+_templates.globals["style"] = Markup((Path(__file__).parent / "static/style.css").read_text("utf-8"))
 _templates.filters["percent"] = "{:.1%}".format
 
 

@@ -1,0 +1,27 @@
+"""What `swarmsift select` asks for and gets back, wherever the job runs."""
+
+from collections.abc import Callable
+from typing import IO, NamedTuple
+
+from swarmsift.progress import Progress
+from swarmsift.schemas import Notice
+from swarmsift.selection.result import Result
+from swarmsift.selection.spec import Spec
+from swarmsift.tables.readers.options import ReadOptions
+
+ShowProgress = Callable[[Progress], None]
+
+
+class SelectRequest(NamedTuple):
+    file: IO[bytes]
+    name: str
+    labels: IO[bytes] | None
+    options: ReadOptions
+    spec: Spec
+    wants_report: bool
+
+
+class Outcome(NamedTuple):
+    result: Result
+    reading_warnings: list[Notice]
+    report: str | None

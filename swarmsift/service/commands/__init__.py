@@ -1,1 +1,0 @@
-"""The `select` subcommand: in this process, or against a service."""

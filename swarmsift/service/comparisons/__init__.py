@@ -1,0 +1,1 @@
+"""/v1/comparisons: several optimizers on the same tables and splits."""
