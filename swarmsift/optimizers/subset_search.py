@@ -10,7 +10,7 @@ from swarmsift.models import tuning
 from swarmsift.models.scorer import Scorer
 from swarmsift.models.space import ParameterBox
 from swarmsift.selection.defaults import Settled
-from swarmsift.tables.splits import Population
+from swarmsift.tables.splits import RowSet
 
 from .constraints import Constraints
 from .ledger import Candidate, Judge, Ledger, Verdicts
@@ -29,7 +29,7 @@ class SubsetSearch(Search):
         scalings: list[str],
         box: ParameterBox,
         constraints: Constraints,
-        rows: Population,
+        rows: RowSet,
         rng: np.random.Generator,
     ) -> None:
         self.spec, self.box, self.constraints, self.rows, self._rng = spec, box, constraints, rows, rng

@@ -113,7 +113,7 @@ class _Job:
         else:
             tests = [design.test for design in plan.designs[1:]]
             truths, groups = (
-                [plan.population.labels[rows] for rows in tests],
+                [plan.population.strata[rows] for rows in tests],
                 plan.population.groups[np.concatenate(tests)],
             )
         classes = [*plan.classes, *plan.unseen_classes]

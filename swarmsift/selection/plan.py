@@ -10,7 +10,7 @@ from swarmsift.errors import InvalidInput, listing, quoted
 from swarmsift.optimizers.constraints import Constraints
 from swarmsift.tables.labels import class_labels
 from swarmsift.tables.repeated_rows import copy_groups
-from swarmsift.tables.splits import UNUSED, Population, sample, split
+from swarmsift.tables.splits import UNUSED, RowSet, sample, split
 from swarmsift.tables.table import Table, label_key
 
 from .defaults import Settled, settle
@@ -41,7 +41,7 @@ class Plan:
     spec: Settled
     classes: list[str]
     rows: np.ndarray  # the table's labelled rows
-    population: Population
+    population: RowSet
     features: np.ndarray  # the table's columns that can be selected
     excluded: dict[str, str]
     constraints: Constraints
@@ -69,7 +69,7 @@ class Plan:
         return self.table.values[np.ix_(self.features[features], self.rows[rows])]
 
     def _design(self, number: int, train: np.ndarray, test: np.ndarray) -> Design:
-        rng, labels = self.generator(_INNER, number), self.population.labels[train]
+        rng, labels = self.generator(_INNER, number), self.population.strata[train]
         search = train[sample(labels, self.spec.max_search_rows, rng)]
         folds = split(self.population[search], self.spec.cv, rng)
         search, folds = search[folds != UNUSED], folds[folds != UNUSED]
@@ -94,7 +94,7 @@ class Plan:
         designs = [self._design(0, everything, everything[:0])]
         if scheme := validation.folds or validation.test_size:
             folds = split(self.population, scheme, self.generator(_OUTER))
-            scored = ~np.isin(self.population.labels, self.population.unsplittable_classes())
+            scored = ~np.isin(self.population.strata, self.population.unsplittable_strata())
             for fold in np.unique(folds[scored & (folds >= 0)]):
                 trains = (folds != UNUSED) & (folds != fold if self.population.order is None else folds < fold)
                 designs.append(self._design(fold + 1, everything[trains], everything[scored & (folds == fold)]))
@@ -122,7 +122,7 @@ def _joined(groups: np.ndarray, others: np.ndarray) -> np.ndarray:
     return connected_components(links, directed=False)[1][groups].astype(np.int64)
 
 
-def _population(table: Table, spec: Settled, rows: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> Population:
+def _population(table: Table, spec: Settled, rows: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> RowSet:
     order = None
     if spec.group_by is not None:
         cells = table.values[table.positions[spec.group_by], rows]
@@ -136,8 +136,8 @@ def _population(table: Table, spec: Settled, rows: np.ndarray, labels: np.ndarra
         if np.isnan(order).any():
             row = rows[np.isnan(order).argmax()] + 1
             raise InvalidInput("unordered_column", f"order_by: {quoted(spec.order_by)} has no value in row {row}.")
-    population = Population(labels, groups, order)
-    if labels.max() + 1 - len(population.unsplittable_classes()) < 2:
+    population = RowSet(labels, groups, order)
+    if labels.max() + 1 - len(population.unsplittable_strata()) < 2:
         raise _too_few_rows(spec)
     return population
 

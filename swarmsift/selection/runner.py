@@ -78,7 +78,7 @@ class Runner:
         )
 
     def _cross_validator(self, features: np.ndarray, classifier: str, scaling: str) -> tuple[Scorer, ParameterBox]:
-        design, labels = self.design, self.plan.population.labels[self.design.search]
+        design, labels = self.design, self.plan.population.strata[self.design.search]
         layout = {
             "labels": labels,
             "folds": design.folds,
@@ -186,7 +186,7 @@ class Runner:
         """The classes of the design's held-out rows. They teach nothing: not even the scaler sees them."""
         plan, fit = self.plan, self.design.fit
         held = plan.test.values[choice.features] if plan.test else plan.values(choice.features, self.design.test)
-        layout = one_split(plan.population.labels[fit], held.shape[1], len(plan.classes))
+        layout = one_split(plan.population.strata[fit], held.shape[1], len(plan.classes))
         values = np.hstack([plan.values(choice.features, fit), held])
         scorer = self._scorer("test", choice, values, len(fit), layout["labels"], layout)
 

@@ -12,7 +12,7 @@ def training_table(plan: Plan, result: Result) -> Table:
     """The selected columns, then the target."""
     table, fit, names = plan.table, plan.designs[0].fit, result.features.selected
     positions = np.array([table.positions[name] for name in names])
-    values = np.vstack([table.values[np.ix_(positions, plan.rows[fit])], plan.population.labels[fit]])
+    values = np.vstack([table.values[np.ix_(positions, plan.rows[fit])], plan.population.strata[fit]])
     levels = {name: table.levels[name] for name in names if name in table.levels} | {result.target: plan.classes}
     return Table(
         [*(table.columns[at] for at in positions), Column(result.target, "categorical")], values, levels, result.target

@@ -26,10 +26,10 @@ def stability(plan: Plan, subsets: list[np.ndarray]) -> Stability:
 def _about_the_rows(plan: Plan) -> Iterator[tuple[str, str]]:
     design, labelled = plan.designs[0], len(plan.rows)
     labels = np.full(plan.table.n_rows, -1)
-    labels[plan.rows] = plan.population.labels
+    labels[plan.rows] = plan.population.strata
     if leak := leaks.warning(plan.table, plan.features, labels):
         yield "target_leak", leak
-    if rare := [plan.classes[at] for at in plan.population.unsplittable_classes()]:
+    if rare := [plan.classes[at] for at in plan.population.unsplittable_strata()]:
         yield (
             "rare_class",
             f"Too few rows to split, so trained on but left out of the metrics: class {listing(rare)}.",

@@ -16,22 +16,22 @@ _FEWEST_SAMPLED_PER_CLASS = 30
 
 
 @dataclass(frozen=True)
-class Population:
+class RowSet:
     """Rows to split. Those with one number in `groups` stay together."""
 
-    labels: np.ndarray
+    strata: np.ndarray
     groups: np.ndarray
     order: np.ndarray | None
 
-    def __getitem__(self, rows: np.ndarray) -> "Population":
-        return Population(self.labels[rows], self.groups[rows], None if self.order is None else self.order[rows])
+    def __getitem__(self, rows: np.ndarray) -> "RowSet":
+        return RowSet(self.strata[rows], self.groups[rows], None if self.order is None else self.order[rows])
 
-    def unsplittable_classes(self) -> np.ndarray:
+    def unsplittable_strata(self) -> np.ndarray:
         """Those whose rows all lie in one group."""
-        sizes = np.bincount(self.labels)
+        sizes = np.bincount(self.strata)
         some_group = np.zeros(len(sizes), np.int64)
-        some_group[self.labels] = self.groups
-        elsewhere = np.bincount(self.labels, self.groups != some_group[self.labels])
+        some_group[self.strata] = self.groups
+        elsewhere = np.bincount(self.strata, self.groups != some_group[self.strata])
         return np.flatnonzero((sizes > 0) & (elsewhere == 0))
 
 
@@ -62,9 +62,9 @@ def _deal(
         start = end
 
 
-def _stratified(population: Population, shares: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _stratified(population: RowSet, shares: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     _, group, sizes = np.unique(population.groups, return_inverse=True, return_counts=True)
-    labels, class_sizes = population.labels, np.bincount(population.labels)
+    labels, class_sizes = population.strata, np.bincount(population.strata)
     group_class = np.zeros(len(sizes), np.int64)
     group_class[group] = labels
     turn = np.lexsort((rng.random(len(sizes)), group_class, -sizes))
@@ -89,12 +89,12 @@ def _in_order(order: np.ndarray, groups: np.ndarray, scheme: int | float | str) 
     return np.where(blocks > first_block[groups], UNUSED, np.where(blocks > 0, blocks, TRAIN_ONLY))
 
 
-def split(population: Population, scheme: int | float | str, rng: np.random.Generator) -> np.ndarray:
+def split(population: RowSet, scheme: int | float | str, rng: np.random.Generator) -> np.ndarray:
     """Each row's fold, TRAIN_ONLY or UNUSED. `scheme` is a fold count, one fold's share of the rows, or "loo"."""
     if population.order is not None:
         folds = _in_order(population.order, population.groups, scheme)
     else:
-        rare = np.isin(population.labels, population.unsplittable_classes())
+        rare = np.isin(population.strata, population.unsplittable_strata())
         movable = ~np.isin(population.groups, population.groups[rare])
         folds = np.full(len(rare), TRAIN_ONLY)
         if isinstance(scheme, str) or not movable.any():

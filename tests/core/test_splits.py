@@ -10,7 +10,7 @@ from swarmsift.errors import InvalidInput
 from swarmsift.selection.plan import make_plan
 from swarmsift.selection.spec import Spec
 from swarmsift.tables.encoding import prepare
-from swarmsift.tables.splits import Population, sample, split
+from swarmsift.tables.splits import RowSet, sample, split
 from tests.support.tables import codes, frame_of, noise, planted, run, table_of
 
 
@@ -30,7 +30,7 @@ def every_split(frame, **spec):
 def test_folds_are_stratified_and_even(seed, count):
     rng = np.random.default_rng(seed)
     labels = rng.permutation(np.repeat(np.arange(3), rng.integers(3, 60, 3)))
-    cells = pd.crosstab(split(Population(labels, np.arange(len(labels)), None), count, rng), labels)
+    cells = pd.crosstab(split(RowSet(labels, np.arange(len(labels)), None), count, rng), labels)
     assert (cells.max() - cells.min() <= 1).all()
     assert np.ptp(cells.sum(axis=1)) <= 1
 

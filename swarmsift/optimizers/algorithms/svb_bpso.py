@@ -15,7 +15,7 @@ from swarmsift.optimizers.ledger import Judge, Verdicts
 from swarmsift.optimizers.presets import method_defaults
 from swarmsift.optimizers.registry import optimizer
 from swarmsift.optimizers.subset_search import SubsetSearch
-from swarmsift.tables.splits import Population, split
+from swarmsift.tables.splits import RowSet, split
 
 from . import bpso
 from .shared import support_vectors
@@ -68,7 +68,7 @@ def support_vector_judge(search: SubsetSearch, rng: np.random.Generator, params:
     support, everyone = support_vectors.support_rows(search), np.arange(len(search.scorer.truth))
     scorer = search.scorer.trained_on("support", support, everyone)
     if params.scored_on == "support_vectors":
-        folds = split(Population(search.scorer.truth[support], support, None), 5, rng)
+        folds = split(RowSet(search.scorer.truth[support], support, None), 5, rng)
         if folds.max() > 0:
             scorer = search.scorer.refolded("support", folds, support)
     c_values = np.unique(np.clip(params.c_values, search.box.low[0], search.box.high[0]))
