@@ -21,6 +21,8 @@ import psycopg
 
 SWARMSIFT = str(Path(sys.executable).with_name("swarmsift"))
 FINAL = ("succeeded", "failed", "cancelled")
+# How long to wait for what is sure to happen. Only a failing test waits this long.
+PATIENCE_S = 240
 
 
 def free_port():
@@ -32,7 +34,12 @@ def find_program(name):
     return shutil.which(name, path=os.pathsep.join([*glob.glob("/usr/lib/postgresql/*/bin"), os.environ["PATH"]]))
 
 
-def until(condition, seconds=60, every=0.05):
+def sqlite_file(folder):
+    """Where an embedded deployment in `folder` keeps its database."""
+    return Path(folder) / "data/swarmsift.db"
+
+
+def until(condition, seconds=PATIENCE_S, every=0.05):
     """The first truthy value of `condition`. A server that is not up yet counts as false."""
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
@@ -76,9 +83,9 @@ class Process:
         self.signal_all(signal.SIGKILL)
         self.popen.wait()
 
-    def terminate(self, seconds=10):
+    def terminate(self):
         self.popen.terminate()
-        return self.popen.wait(seconds)
+        return self.popen.wait(PATIENCE_S)
 
     def events(self, name):
         lines = [line for line in self.log.read_text().splitlines() if line.startswith("{") and line.endswith("}")]
@@ -142,7 +149,8 @@ class Deployment:
         self.url, self.settings = f"http://127.0.0.1:{self.port}", settings
         self.redis = Redis(self.folder) if postgres else None
         if postgres:
-            settings |= {"database_url": postgres.new_database(), "redis_url": self.redis.url}
+            settings["redis_url"] = self.redis.url
+            settings["database_url"] = settings.get("database_url") or postgres.new_database()
         command = [
             SWARMSIFT,
             "serve",
@@ -180,7 +188,7 @@ class Deployment:
             with psycopg.connect(self.settings["database_url"]) as connection:
                 return connection.execute(statement).fetchall()
         with contextlib.closing(
-            sqlite3.connect(self.folder / "data/swarmsift.db", timeout=2, isolation_level=None)
+            sqlite3.connect(sqlite_file(self.folder), timeout=2, isolation_level=None)
         ) as connection:
             return connection.execute(statement).fetchall()
 
@@ -204,18 +212,18 @@ class Deployment:
                 process.resume()
                 time.sleep(0.1)
 
-    def slot_running(self, job):
-        """The process that last started the job."""
-        starts = [
-            event
-            for node in (self.api, *self.workers)
-            for event in node.events("job started")
-            if event["job_id"] == job["id"]
-        ]
-        return psutil.Process(max(starts, key=lambda event: event["timestamp"])["pid"])
+    def events(self, name, job):
+        """What any process logged about the job under that name, oldest first."""
+        logged = [event for node in (self.api, *self.workers) for event in node.events(name)]
+        return sorted((event for event in logged if event["job_id"] == job["id"]), key=lambda event: event["timestamp"])
+
+    def slot_running(self, job, attempt=1):
+        """The process that makes that attempt at the job, once it has begun."""
+        starts = until(lambda: [event for event in self.events("job started", job) if event["attempt"] == attempt])
+        return psutil.Process(starts[-1]["pid"])
 
     def wait_until_ready(self, path="/readyz"):
-        until(lambda: self.client.get(path).is_success, 240)
+        until(lambda: self.client.get(path).is_success)
 
     def upload(self, content, name="table.csv", **fields):
         if not isinstance(content, bytes | str):
@@ -235,7 +243,7 @@ class Deployment:
     def job(self, job, wait=0):
         return self.client.get(f"/v1/jobs/{job['id']}", params={"wait": wait}).json()
 
-    def job_when(self, job, condition, seconds=60):
+    def job_when(self, job, condition, seconds=PATIENCE_S):
         return until(lambda: (found := self.job(job)) and "id" in found and condition(found) and found, seconds)
 
     def close(self):
