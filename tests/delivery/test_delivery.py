@@ -12,7 +12,7 @@ import yaml
 
 from swarmsift.service.app import create_app
 from swarmsift.settings import Settings
-from tests.support.servers import SWARMSIFT, Process, Redis, clean_environment, free_port, until
+from tests.support.servers import PATIENCE_S, SWARMSIFT, Process, Redis, clean_environment, free_port, until
 from tests.support.tables import planted
 
 ROOT = Path(__file__).parents[2]
@@ -40,9 +40,9 @@ def test_the_demo_prints_a_result_and_keeps_serving(tmp_path):
         cwd=tmp_path,
     )
     try:
-        until(lambda: "Still serving" in demo.log.read_text(), 120)
+        until(lambda: "Still serving" in demo.log.read_text())
         assert "G-mean 0.9" in demo.log.read_text()
-        assert httpx.get(f"http://127.0.0.1:{port}/readyz").is_success
+        assert httpx.get(f"http://127.0.0.1:{port}/readyz", timeout=PATIENCE_S).is_success
     finally:
         demo.kill()
 
@@ -90,12 +90,10 @@ def test_the_compose_commands_run_a_job(postgres, tmp_path):
 
             assert not healthy()
             processes.append(Process(command, tmp_path / f"{name}.log", env=environment))
-            until(healthy, 120, every=1)
+            until(healthy, every=1)
         files = {"file": planted().to_csv(index=False)}
-        assert (
-            httpx.post(f"http://127.0.0.1:{port}/v1/select?wait=60", files=files, timeout=70).json()["status"]
-            == "succeeded"
-        )
+        job = httpx.post(f"http://127.0.0.1:{port}/v1/select?wait={PATIENCE_S}", files=files, timeout=None).json()
+        assert job["status"] == "succeeded"
     finally:
         for process in (*processes, redis):
             process.kill()

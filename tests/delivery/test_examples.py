@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.servers import clean_environment
+from tests.support.servers import PATIENCE_S, clean_environment
 from tests.support.tables import bundled
 
 ROOT = Path(__file__).parents[2]
@@ -42,7 +42,8 @@ def test_an_example_script(shell, script):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_a_readme_command(shell, embedded, command):
-    assert re.search('"status":"succeeded"|Kept', shell("sh", "-c", command.replace("localhost:8000", embedded.url)))
+    command = command.replace("localhost:8000", embedded.url).replace("wait=60", f"wait={PATIENCE_S}")
+    assert re.search('"status":"succeeded"|Kept', shell("sh", "-c", command))
 
 
 def test_the_readme_s_python(shell):

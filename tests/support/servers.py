@@ -143,10 +143,14 @@ class Postgres(Process):
 class Deployment:
     """Embedded on SQLite, or, given `postgres`, an API and a Celery worker on it and on a Redis of their own."""
 
-    def __init__(self, folder, postgres=None, slots=2, **settings):
-        """With `slots` None, there are as many as the service has by default."""
+    def __init__(self, folder, postgres=None, slots=2, can_hold_jobs=False, **settings):
+        """With `slots` None, there are as many as the service has by default.
+
+        With `can_hold_jobs`, no job gets past its first few steps while `hold_file` exists.
+        """
         self.folder, self.postgres, self.port, self.workers = Path(folder), postgres, free_port(), []
         self.url, self.settings = f"http://127.0.0.1:{self.port}", settings
+        self.hold_file = self.folder / "hold" if can_hold_jobs else None
         self.redis = Redis(self.folder) if postgres else None
         if postgres:
             settings["redis_url"] = self.redis.url
@@ -158,9 +162,7 @@ class Deployment:
             self.port,
             *([] if postgres or slots is None else ["--workers", slots]),
         ]
-        self.api = Process(
-            command, self.folder / "api.log", env=clean_environment(data_dir=self.folder / "data", **settings)
-        )
+        self.api = Process(command, self.folder / "api.log", env=self.environment(self.folder / "data"))
         self.client = httpx.Client(base_url=self.url, timeout=620)
         if postgres and slots != 0:
             self.add_worker(slots)
@@ -170,12 +172,18 @@ class Deployment:
             self.close()
             raise TimeoutError(self.api.log.read_text()[-3000:]) from None
 
+    def environment(self, data_dir):
+        environment = clean_environment(data_dir=data_dir, **self.settings)
+        if self.hold_file:
+            environment["PYTHONPATH"] = str(Path(__file__).with_name("holding"))
+            environment["HOLD_JOBS_FILE"] = str(self.hold_file)
+        return environment
+
     def add_worker(self, slots=1, prefix=()):
         """In an empty folder of its own: workers share no disk."""
         home = Path(tempfile.mkdtemp(prefix="worker-", dir=self.folder))
         command = [*prefix, SWARMSIFT, "worker", *([] if slots is None else ["--concurrency", slots])]
-        environment = clean_environment(data_dir=home, **self.settings)
-        self.workers.append(Process(command, home.with_suffix(".log"), env=environment, cwd=home))
+        self.workers.append(Process(command, home.with_suffix(".log"), env=self.environment(home), cwd=home))
         return self.workers[-1]
 
     @property
