@@ -1,6 +1,7 @@
 PYTHON ?= python3
 PORT ?= 8000
-BIN := .venv/bin
+VENV := .venv
+BIN := $(VENV)/bin
 
 .PHONY: demo test lint setup openapi lock
 
@@ -16,21 +17,19 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-setup: .venv/installed .venv/compiled
+setup: $(VENV)/installed $(VENV)/compiled
 
-.venv/installed: pyproject.toml requirements.lock
-	$(PYTHON) -m venv .venv
+$(VENV)/installed: pyproject.toml requirements.lock
+	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install -q -c requirements.lock -e '.[dev]'
 	touch $@
 
-# Numba notices a change to a kernel's own file only, not to the functions that it calls.
-.venv/compiled: .venv/installed $(wildcard swarmsift/models/*/*.py)
+$(VENV)/compiled: $(VENV)/installed $(wildcard swarmsift/models/*/*.py)
 	@echo "Compiling the kernels; this takes about half a minute, once."
-	find swarmsift -name '*.nb[ci]' -delete
 	$(BIN)/python -m swarmsift.service.preload
 	touch $@
 
-openapi: .venv/installed
+openapi: $(VENV)/installed
 	$(BIN)/python -m swarmsift.service.app > openapi.json
 
 lock:

@@ -4,11 +4,15 @@ import json
 import shutil
 import subprocess
 import sys
+import tomllib
 import zipfile
+from importlib import metadata
 from pathlib import Path
 
 import httpx
 import yaml
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from swarmsift.service.app import create_app
 from swarmsift.settings import Settings
@@ -20,6 +24,28 @@ ROOT = Path(__file__).parents[2]
 
 def test_openapi_json_is_current():
     assert json.loads((ROOT / "openapi.json").read_text()) == create_app(Settings()).openapi(), "run: make openapi"
+
+
+def applicable(lines, extras=()):
+    """The requirements that hold for this Python, given the extras that were asked for."""
+    for requirement in map(Requirement, lines):
+        if not requirement.marker or any(requirement.marker.evaluate({"extra": extra}) for extra in ("", *extras)):
+            yield requirement
+
+
+def test_the_lock_names_exactly_the_versions_under_test():
+    """The image installs the lock and nothing else."""
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    pending = list(applicable(project["dependencies"] + project["optional-dependencies"]["parquet"]))
+    needed = set()
+    while pending:
+        requirement = pending.pop()
+        if requirement not in needed:
+            needed.add(requirement)
+            pending += applicable(metadata.requires(requirement.name) or [], requirement.extras)
+    installed = {f"{canonicalize_name(each.name)}=={metadata.version(each.name)}" for each in needed}
+    lock = applicable((ROOT / "requirements.lock").read_text().splitlines())
+    assert installed == {f"{each.name}{each.specifier}" for each in lock}, "run: make lock setup"
 
 
 def test_the_wheel_holds_every_file_of_the_package(tmp_path):
