@@ -168,9 +168,10 @@ class Deployment:
             self.add_worker(slots)
         try:
             self.wait_until_ready("/readyz" if slots != 0 else "/healthz")
-        except TimeoutError:
+        except (TimeoutError, ChildProcessError) as error:
+            error.add_note(self.api.log.read_text()[-3000:])
             self.close()
-            raise TimeoutError(self.api.log.read_text()[-3000:]) from None
+            raise
 
     def environment(self, data_dir):
         environment = clean_environment(data_dir=data_dir, **self.settings)
@@ -231,7 +232,12 @@ class Deployment:
         return psutil.Process(starts[-1]["pid"])
 
     def wait_until_ready(self, path="/readyz"):
-        until(lambda: self.client.get(path).is_success)
+        def ready():
+            if self.api.popen.poll() is not None:
+                raise ChildProcessError("the service has exited")
+            return self.client.get(path).is_success
+
+        until(ready)
 
     def upload(self, content, name="table.csv", **fields):
         if not isinstance(content, bytes | str):
