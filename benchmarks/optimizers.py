@@ -9,9 +9,10 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
 from swarmsift.models.scorer import Scorer
+from swarmsift.selection.runner import Runner
+
 from swarmsift.optimizers.registry import optimizers
 from swarmsift.selection.job import select
-from swarmsift.selection.runner import Runner
 from swarmsift.selection.spec import Spec
 from swarmsift.selection.warm_up import warm_up
 from tests.support.tables import NO_VALIDATION, bundled, planted, table_of

@@ -19,7 +19,7 @@ class Experiment(NamedTuple):
     methods: dict[str, dict]  # the paper's own comes first
     runs: int
     shown: list[str]
-    spec: dict = {}  # noqa: RUF012
+    spec: dict = {}
 
 
 def named(names: str) -> dict[str, dict]:

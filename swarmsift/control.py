@@ -47,7 +47,11 @@ class Control:
         memory: float = math.inf,
     ):
         self.threads = threads or available_cores()
-        self.saved, self.spent_s, self.memory, self.paused = saved, spent_s, memory, False
+        self.saved = saved
+        self.spent_s = spent_s
+        self.memory = memory
+        self.paused = False
+        self.out_of_time = False  # a deadline has cut some work short
         self.unsaved: deque[tuple[bytes, np.ndarray]] = deque()
         self.halt = np.zeros(1, np.int64)  # compiled loops read this
         self.progress: Callable[[], Progress] = Progress
@@ -74,7 +78,11 @@ class Control:
 
     @contextmanager
     def deadline(self, seconds: float) -> Iterator[None]:
-        timer = threading.Timer(max(seconds, 0), self.halt.fill, [1])
+        """Raises Stop at once if there is no time. Otherwise `check` does, when the time is up."""
+        if seconds <= 0:
+            self.out_of_time = True
+            raise Stop("time_limit")
+        timer = threading.Timer(seconds, self.halt.fill, [1])
         timer.daemon = True
         timer.start()
         try:
@@ -82,6 +90,7 @@ class Control:
         finally:
             timer.cancel()
             timer.join()
+            self.out_of_time |= bool(self.halt[0])
             self.halt[0] = 0
             if self._cancelled:
                 self.halt[0] = 1

@@ -44,6 +44,6 @@ def run_locally(order: SelectRequest, show: Callable[[Progress], None]) -> Outco
     if order.wants_report:
         from swarmsift.reports.pages import job_report
 
-        spec = plan.spec.as_spec().model_dump(exclude_none=True)
+        spec = plan.spec.model_dump(exclude_none=True)
         report = job_report(result, spec, order.name, _command(order, spec))
     return Outcome(result, reading.warnings, report)

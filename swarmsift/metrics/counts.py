@@ -1,63 +1,59 @@
-"""Every metric, from per-class counts. The formulas take any leading axes: candidates, folds or draws."""
+"""The base of the metrics that need only predicted labels, counted by class."""
 
-from typing import NamedTuple
+from abc import abstractmethod
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from swarmsift.compiled import kernel
+from swarmsift.tables.tasks import Classification
 
-METRICS = ("accuracy", "balanced_accuracy", "f_measure", "g_mean", "precision", "recall")
+from .contract import Metric
+
+
+def ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    """0 where the whole is."""
+    return part / np.where(whole > 0, whole, 1)
 
 
 class Counts(NamedTuple):
+    """Each is (..., classes): the weight of the rows rightly predicted as a class, predicted as it, and in it."""
+
     hits: np.ndarray
     predicted: np.ndarray
     actual: np.ndarray
 
     @classmethod
-    def of_confusion(cls, confusion: np.ndarray) -> "Counts":
-        return cls(np.diagonal(confusion, axis1=-2, axis2=-1), confusion.sum(axis=-2), confusion.sum(axis=-1))
+    def of(cls, n_classes: int, truth: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> Self:
+        from .kernels.tally import tally  # reading a result must not load Numba
+
+        counts = np.zeros((3, max(len(labels), len(weights)), n_classes))
+        tally(truth, np.ascontiguousarray(labels, np.int32), np.ascontiguousarray(weights, float), counts)
+        return cls(*counts)
 
     def precisions(self) -> np.ndarray:
-        return _ratio(self.hits, self.predicted)
+        return ratio(self.hits, self.predicted)
 
     def recalls(self) -> np.ndarray:
-        return _ratio(self.hits, self.actual)
+        return ratio(self.hits, self.actual)
 
     def f_measures(self) -> np.ndarray:
-        return _ratio(2 * self.hits, self.predicted + self.actual)
+        return ratio(2 * self.hits, self.predicted + self.actual)
 
-    def metric(self, name: str, positive: int | None) -> np.ndarray:
-        """A class with no held-out row takes no part in an average."""
-        if name == "accuracy":
-            return _ratio(self.hits.sum(axis=-1), self.actual.sum(axis=-1))
+    def macro_average(self, per_class: np.ndarray) -> np.ndarray:
+        """A class without rows takes no part."""
         present = self.actual > 0
-        classes = np.maximum(present.sum(axis=-1), 1)
-        if name == "g_mean":
-            return np.prod(np.where(present, self.recalls(), 1) ** (1 / classes[..., None]), axis=-1)
-        per_class = {"f_measure": self.f_measures, "precision": self.precisions}.get(name, self.recalls)()
-        if positive is not None and name != "balanced_accuracy":
-            return per_class[..., positive]
-        return (per_class * present).sum(axis=-1) / classes
+        return ratio((per_class * present).sum(axis=-1), present.sum(axis=-1))
+
+    def of_positive_or_average(self, per_class: np.ndarray, positive: int | None) -> np.ndarray:
+        return self.macro_average(per_class) if positive is None else per_class[..., positive]
 
 
-def _ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
-    return part / np.where(whole > 0, whole, 1)
+class LabelMetric(Metric):
+    task = Classification.name
+    needs = "labels"
 
+    @abstractmethod
+    def of_counts(self, counts: Counts, positive: int | None) -> np.ndarray: ...
 
-@kernel
-def _tally(predictions: np.ndarray, truth: np.ndarray, out: np.ndarray) -> None:
-    for candidate in range(len(predictions)):
-        for row in range(len(truth)):
-            predicted = predictions[candidate, row]
-            if predicted >= 0:
-                out[0, candidate, predicted] += predicted == truth[row]
-                out[1, candidate, predicted] += 1
-                out[2, candidate, truth[row]] += 1
-
-
-def count(predictions: np.ndarray, truth: np.ndarray, n_classes: int) -> Counts:
-    """`predictions` is (candidates, rows), with -1 for a row that was not held out."""
-    out = np.zeros((3, len(predictions), n_classes), np.int64)
-    _tally(predictions, truth, out)
-    return Counts(*out)
+    def value(self, task: Classification, truth: np.ndarray, outputs: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return self.of_counts(Counts.of(len(task.classes), truth, outputs, weights), task.positive)

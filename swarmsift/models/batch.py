@@ -1,6 +1,6 @@
-"""What every classifier's cross-validation is given, and what it returns."""
+"""What a model's cross-validation is given and fills in, as plain arrays that compiled code can take."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -9,7 +9,7 @@ PENDING, SOUND, FRAGILE, UNCONVERGED = range(4)
 
 
 class Rows(NamedTuple):
-    matrix: np.ndarray  # float32 (columns, rows), scaled
+    matrix: np.ndarray  # float32 (columns, rows), encoded
     offsets: np.ndarray  # feature f owns columns offsets[f]:offsets[f + 1]
     variances: np.ndarray  # per column
     labels: np.ndarray  # below n_classes; n_classes itself marks a row that is only predicted
@@ -25,4 +25,16 @@ class Batch(NamedTuple):
     margins: np.ndarray  # float32 (candidates, rows); positive when the true class leads
     status: np.ndarray
     ticket: np.ndarray  # the next candidate that no thread has taken
-    halt: np.ndarray
+    halt: np.ndarray  # not 0 once the work must stop
+
+    @classmethod
+    def pending(cls, masks: np.ndarray, n_rows: int, halt: np.ndarray) -> Self:
+        shape = len(masks), n_rows
+        return cls(
+            masks=np.array(masks, bool, order="C"),
+            predictions=np.full(shape, -1, np.int32),
+            margins=np.full(shape, np.inf, np.float32),
+            status=np.full(len(masks), PENDING, np.int8),
+            ticket=np.zeros(1, np.int64),
+            halt=halt,
+        )

@@ -1,39 +1,37 @@
-"""Cross-validated predictions of scikit-learn's decision tree."""
+"""A decision tree, grown in full by scikit-learn."""
 
-import threading
 from typing import Any
 
 import numpy as np
 
-from .batch import SOUND, Batch, Rows
+from .estimators import EstimatorModel
+from .space import Space
+from .work import distance_work
 
-_ticket_lock = threading.Lock()
-
-
-def new_tree(balanced: bool) -> Any:
-    from sklearn.tree import DecisionTreeClassifier
-
-    return DecisionTreeClassifier(random_state=0, class_weight="balanced" if balanced else None)
+_WORK_PER_ROW_AND_FOLD = 50_000
 
 
-def predict_batch(rows: Rows, balanced: bool, batch: Batch) -> None:
-    from sklearn import config_context
+class Cart(EstimatorModel):
+    name = "cart"
+    title = "decision tree"
+    tasks = ("classification",)
+    space = Space({})
+    needs_scaling = False
 
-    while True:
-        with _ticket_lock:
-            candidate = int(batch.ticket[0])
-            batch.ticket[0] += 1
-        if candidate >= len(batch.masks):
-            return
-        values = rows.matrix[np.repeat(batch.masks[candidate], np.diff(rows.offsets))].T
-        for fold in range(rows.n_folds):
-            if batch.halt[0]:
-                return
-            held = rows.folds == fold
-            trains = rows.folds < fold if rows.ordered else ~held
-            with config_context(skip_parameter_validation=True):
-                tree = new_tree(balanced).fit(values[trains], rows.labels[trains], check_input=False)
-            predicted = tree.predict(values[held], check_input=False)
-            batch.predictions[candidate, held] = predicted
-            batch.margins[candidate, held] = np.where(predicted == rows.labels[held], 1, -1)
-        batch.status[candidate] = SOUND
+    def work(self, n_rows: int, n_columns: int, n_folds: int) -> float:
+        return distance_work(n_rows, n_columns) + _WORK_PER_ROW_AND_FOLD * n_rows * n_folds
+
+    def fitted_estimator(self, matrix: np.ndarray, truth: np.ndarray, parameters: dict, balanced: bool) -> Any:
+        from sklearn.tree import DecisionTreeClassifier
+
+        tree = DecisionTreeClassifier(random_state=0, class_weight="balanced" if balanced else None)
+        return tree.fit(matrix, truth, check_input=False)
+
+    def predicted_labels(self, estimator: Any, matrix: np.ndarray) -> np.ndarray:
+        return estimator.predict(matrix, check_input=False)
+
+    def onnx(self, op: Any, estimator: Any, matrix: str) -> str:
+        tree = estimator.tree_
+        rounded = op.double(op.single(matrix))  # scikit-learn's trees compare in float32
+        leaves = op.leaves(rounded, [(tree.feature, tree.threshold, tree.children_left, tree.children_right)])
+        return op("Squeeze", op("Gather", tree.value[:, 0], leaves), 1)

@@ -1,55 +1,122 @@
-"""A classifier's parameters as the kernels take them: two numbers, (C, gamma), (C, 0), (k, 0) or (0, 0)."""
+"""A model's parameters: their names, ranges and likely values.
 
-from dataclasses import dataclass
-from typing import Any
+Arrays of parameters have one column for each, in the order of `Space.names`.
+"""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
-Bounds = float | list[float]
-
-DEFAULT_RANGES: dict[str, dict[str, list[float]]] = {
-    "svm": {"C": [2.0**-5, 2.0**15], "gamma": [2.0**-15, 2.0**3]},
-    # Past this C, a linear fit takes scikit-learn minutes and changes nothing.
-    "linear_svm": {"C": [2.0**-7, 2.0**7]},
-    "knn": {"k": [1, 15]},
-    "cart": {},
-}
-# For methods that look for gamma around 1 / (summed variance), wherever that lies.
-ANY_GAMMA = [1e-20, 1e12]
+Bounds = float | list[float]  # a fixed value, or [low, high]
 
 
 @dataclass(frozen=True)
-class ParameterBox:
-    names: tuple[str, ...]
-    low: np.ndarray
-    high: np.ndarray
+class Parameter:
+    """A positive number, searched on a log scale, or a whole number, searched evenly."""
 
-    @classmethod
-    def of(cls, bounds: dict[str, Any], largest_k: int) -> "ParameterBox":
-        box = np.zeros((2, 2))
-        for at, (name, value) in enumerate(bounds.items()):
-            box[at] = np.minimum(value, largest_k) if name == "k" else value
-        return cls(tuple(bounds), box[:, 0], box[:, 1])
+    low: float
+    high: float
+    grid: tuple[float, ...]  # for tuning. Likelier values come first, and so win ties
+    limits: tuple[float, float]  # the widest range that a user may ask for
+    step: float = 1.0  # fine tuning multiplies and divides by this
+    integer: bool = False
+    descending: bool = False  # a rising coordinate of a swarm lowers it
+    per_variance: bool = False  # its grid is in units of 1 / (the subset's summed variance)
+    counts_rows: bool = False  # it cannot exceed the number of training rows
+
+    def within(self, bounds: Bounds) -> Self:
+        low, high = np.broadcast_to(bounds, 2).tolist()
+        return replace(self, low=low, high=high)
+
+    def at(self, shares: np.ndarray) -> np.ndarray:
+        """The values that lie these shares of the way through its range."""
+        if self.descending:
+            shares = 1 - shares
+        if self.integer:
+            return np.minimum(np.floor(self.low + shares * (self.high - self.low + 1)), self.high)
+        return np.minimum(self.low * (self.high / self.low) ** shares, self.high)
+
+
+def distinct(points: np.ndarray) -> np.ndarray:
+    """Without repeated rows, in their order."""
+    return np.array(list(dict.fromkeys(map(tuple, points.tolist()))), float)
+
+
+@dataclass(frozen=True)
+class Space:
+    parameters: Mapping[str, Parameter]
 
     @property
+    def names(self) -> list[str]:
+        return list(self.parameters)
+
+    def _each(self, attribute: str, dtype: type) -> np.ndarray:
+        return np.array([getattr(parameter, attribute) for parameter in self.parameters.values()], dtype)
+
+    @cached_property
+    def low(self) -> np.ndarray:
+        return self._each("low", float)
+
+    @cached_property
+    def high(self) -> np.ndarray:
+        return self._each("high", float)
+
+    @cached_property
+    def per_variance(self) -> np.ndarray:
+        return self._each("per_variance", bool)
+
+    @cached_property
     def searched(self) -> np.ndarray:
+        """The columns of the parameters that are not fixed."""
         return np.flatnonzero(self.low < self.high)
 
-    def clip(self, parameters: np.ndarray) -> np.ndarray:
-        return np.clip(np.rint(parameters) if "k" in self.names else parameters, self.low, self.high)
+    def within(self, bounds: Mapping[str, Bounds]) -> Self:
+        changed = {name: self.parameters[name].within(own) for name, own in bounds.items()}
+        return replace(self, parameters={**self.parameters, **changed})
+
+    def for_any_variance(self) -> Self:
+        """With room for the relative parameters, wherever the table's variance puts them."""
+        return self.within({name: list(one.limits) for name, one in self.parameters.items() if one.per_variance})
+
+    def for_rows(self, n_rows: int) -> Self:
+        capped = {name: one for name, one in self.parameters.items() if one.counts_rows}
+        return self.within({name: [min(one.low, n_rows), min(one.high, n_rows)] for name, one in capped.items()})
+
+    def clip(self, points: np.ndarray) -> np.ndarray:
+        return np.clip(np.where(self._each("integer", bool), np.rint(points), points), self.low, self.high)
 
     def decode(self, shares: np.ndarray) -> np.ndarray:
         """`shares` is (candidates, searched parameters) in [0, 1]."""
-        parameters = np.repeat(self.low[None], len(shares), axis=0)
-        for share, at in zip(shares.T, self.searched):
-            low, high = self.low[at], self.high[at]
-            if self.names[at] == "k":
-                parameters[:, at] = np.minimum(np.floor(low + share * (high - low + 1)), high)
-            else:
-                # The papers search the kernel's width, which falls as gamma rises.
-                value = low * (high / low) ** (1 - share if self.names[at] == "gamma" else share)
-                parameters[:, at] = np.minimum(value, high)
-        return parameters
+        points = np.repeat(self.low[None], len(shares), axis=0)
+        parameters = list(self.parameters.values())
+        for own_shares, column in zip(shares.T, self.searched):
+            points[:, column] = parameters[column].at(own_shares)
+        return points
 
-    def named(self, parameters: np.ndarray) -> dict[str, Any]:
-        return {name: int(value) if name == "k" else float(value) for name, value in zip(self.names, parameters)}
+    def points(self, count: int, **values: Any) -> np.ndarray:
+        """From values by name. A name that the model lacks is ignored, and one left out takes its likeliest value."""
+        points = np.empty((count, len(self.parameters)))
+        for column, (name, parameter) in enumerate(self.parameters.items()):
+            points[:, column] = values.get(name, parameter.grid[0])
+        return points
+
+    def product(self, **axes: Sequence[float] | np.ndarray) -> np.ndarray:
+        """Every combination of the given values, with its own grid for any other parameter."""
+        each = [axes.get(name, parameter.grid) for name, parameter in self.parameters.items()]
+        return np.array(list(itertools.product(*each)), float)
+
+    def around(self, centre: np.ndarray) -> np.ndarray:
+        """The centre, then its neighbours."""
+        factors = {name: [1, 1 / parameter.step, parameter.step] for name, parameter in self.parameters.items()}
+        return distinct(self.clip(centre * self.product(**factors)))
+
+    def columns(self, points: np.ndarray) -> dict[str, np.ndarray]:
+        return dict(zip(self.parameters, np.array(points.T, float, order="C")))
+
+    def named(self, point: np.ndarray) -> dict[str, Any]:
+        pairs = zip(self.parameters.items(), point)
+        return {name: int(value) if parameter.integer else float(value) for (name, parameter), value in pairs}

@@ -1,61 +1,33 @@
-"""Finds the optimizers: every function under `algorithms/` that carries the `optimizer` decorator."""
+"""The optimizers, by name: those under `algorithms/`, and those that installed packages offer."""
 
-import importlib
-import pkgutil
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypeVar
+from importlib.metadata import EntryPoint, entry_points
 
+from swarmsift.discovery import by_name, classes_in
 from swarmsift.errors import InvalidInput, listing, quoted
-from swarmsift.schemas import Strict
 
-from . import algorithms
+from .contract import Optimizer
 
-Function = TypeVar("Function", bound=Callable[..., None])
-
-
-class NoParams(Strict):
-    pass
+ENTRY_POINT_GROUP = "swarmsift.optimizers"
 
 
-@dataclass(frozen=True, kw_only=True)
-class Optimizer:
-    name: str
-    run: Callable[..., None]  # (search, generator, params)
-    title: str
-    citation: str
-    defaults: dict[str, Any]
-    params: type[Strict] = NoParams
-    selects: bool = True
-    masks_only: bool = False  # it has nothing to search when select_features is false
-    classifiers: tuple[str, ...] = ("svm", "linear_svm", "knn", "cart")
-    least_population: int = 1
-    chooses_scaling: bool = False  # under `scaling: auto`; for the others it is chosen on all features
-    auto_columns: int | str = 10_000  # what `prefilter: auto` keeps
-    most_columns: int = 1_000_000
-    auto_rows: int = 6_000
-
-
-_registered: dict[str, Optimizer] = {}
-
-
-def optimizer(**facts: Any) -> Callable[[Function], Function]:
-    """Register a function under the name of its module."""
-
-    def register(function: Function) -> Function:
-        name = function.__module__.rpartition(".")[2]
-        _registered[name] = Optimizer(name=name, run=function, **facts)
-        return function
-
-    return register
+def _load(entry_point: EntryPoint) -> type:
+    subject = f"The plug-in {quoted(entry_point.name)} ({entry_point.value})"
+    try:
+        loaded = entry_point.load()
+    except Exception as error:
+        raise InvalidInput("invalid_plugin", f"{subject} cannot be imported: {error}") from error
+    if not (isinstance(loaded, type) and issubclass(loaded, Optimizer)):
+        raise InvalidInput("invalid_plugin", f"{subject} must be a subclass of {Optimizer.__module__}.Optimizer.")
+    if getattr(loaded, "name", None) != entry_point.name:
+        raise InvalidInput("invalid_plugin", f"{subject} must have that `name` too.")
+    return loaded
 
 
 @cache
 def optimizers() -> dict[str, Optimizer]:
-    for module in pkgutil.iter_modules(algorithms.__path__):
-        importlib.import_module(f"{algorithms.__name__}.{module.name}")
-    return dict(sorted(_registered.items()))
+    built_in = classes_in("swarmsift.optimizers.algorithms", Optimizer)
+    return by_name([*built_in, *map(_load, entry_points(group=ENTRY_POINT_GROUP))])
 
 
 def find(name: str) -> Optimizer:

@@ -1,150 +1,191 @@
-"""The search handle for subsets and classifier parameters: decoding, constraints and the fitness formula."""
+"""The search handle for subsets and model parameters. It decodes, repairs, caches and scores candidates."""
 
-import math
-from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
+from swarmsift.control import Stop
 from swarmsift.models import tuning
-from swarmsift.models.scorer import Scorer
-from swarmsift.models.space import ParameterBox
-from swarmsift.selection.defaults import Settled
-from swarmsift.tables.splits import RowSet
+from swarmsift.models.cross_validator import CrossValidator
+from swarmsift.models.folded import FoldedRows
+from swarmsift.models.space import Space
 
 from .constraints import Constraints
-from .ledger import Candidate, Judge, Ledger, Verdicts
-from .search import Search
+from .fitness import Formula
+from .ledger import Candidate, Ledger
+from .problem import Problem, Scoring, Setup
+from .search import Budget, Search, read_only
 
 _BOUNDS = {"sign": (-5.0, 5.0), "probability": (0.0, 1.0)}
+_TUNING_SHARE = 0.5  # of max_fits, at most, goes on the reference parameters
 
 
 class SubsetSearch(Search):
     """A position holds the searched parameters, then one coordinate for each feature."""
 
-    def __init__(
-        self,
-        spec: Settled,
-        scorer_under: Callable[[str], Scorer],
-        scalings: list[str],
-        box: ParameterBox,
-        constraints: Constraints,
-        rows: RowSet,
-        rng: np.random.Generator,
-    ) -> None:
-        self.spec, self.box, self.constraints, self.rows, self._rng = spec, box, constraints, rows, rng
-        self.scorer_under, self.scalings = scorer_under, scalings
-        self.scaling, self.scorer = scalings[0], scorer_under(scalings[0])
-        self.n_features, self._n_parameters = len(constraints.costs), len(box.searched)
-        self.ledger = Ledger(self.formula)
-        self.fixed_threshold: float | None = None  # replaces the draws of the probability encoding
-        self.scores_off_the_folds = False  # then the winner is tuned and scored on them afterwards
-        self.target_share = 0.5  # of the target_size formula
-        dimension = self._n_parameters + self.n_features * spec.select_features
-        lower, upper = (np.full(dimension, bound) for bound in _BOUNDS[spec.encoding])
-        super().__init__(self._score_positions, lower, upper, spec.population, spec.iterations, spec.max_evaluations)
+    def __init__(self, problem: Problem, setup: Setup, budget: Budget, rng: np.random.Generator) -> None:
+        self._problem = problem
+        self._setup = setup
+        self._rng = rng
+        self._scaling = problem.scalings[0]
+        self._formula = Formula(
+            problem.fitness, problem.size_weight, problem.constraints, setup.target_share, lambda: self.reference.score
+        )
+        self._ledger = Ledger(self._formula)
+        self._own_fits = 0
+        if not setup.has_iterations:
+            budget = budget._replace(max_evaluations=budget.planned_evaluations)
+        dimension = len(problem.space.searched) + (self.n_features if problem.select_features else 0)
+        low, high = _BOUNDS[problem.encoding]
+        super().__init__(self._score_positions, np.full(dimension, low), np.full(dimension, high), budget)
+
+    @property
+    def problem(self) -> Problem:
+        return self._problem
+
+    @property
+    def space(self) -> Space:
+        return self._problem.space
+
+    @property
+    def constraints(self) -> Constraints:
+        return self._problem.constraints
+
+    @property
+    def n_features(self) -> int:
+        return len(self.constraints.costs)
+
+    @property
+    def scaling(self) -> str:
+        return self._scaling
+
+    @property
+    def validator(self) -> CrossValidator:
+        """On the job's folds. What a method scores with it, or with one made from it, counts as fits."""
+        return self._problem.validator_under(self._scaling)
+
+    @property
+    def data(self) -> FoldedRows:
+        return self.validator.data
+
+    @property
+    def formula(self) -> Formula:
+        return self._formula
+
+    @property
+    def ledger(self) -> Ledger:
+        """For the job to read."""
+        return self._ledger
 
     @property
     def winner(self) -> Candidate:
-        assert self.ledger.winner is not None, "nothing has been evaluated"
-        return self.ledger.winner
+        assert self._ledger.winner is not None, "nothing has been evaluated"
+        return self._ledger.winner
+
+    @property
+    def fits(self) -> int:
+        """A cache hit counts the fits that it spared, as it counts as an evaluation."""
+        return self.validator.fits.count + self._own_fits + self._ledger.cached_fits
+
+    @property
+    def widest_mask(self) -> np.ndarray:
+        """Every feature, or as many as the constraints allow."""
+        return self._widest_mask
+
+    @property
+    def reference(self) -> tuning.Tuned:
+        """The parameters tuned on the widest mask, and their score."""
+        return self._reference
 
     def random_masks(self, rng: np.random.Generator, count: int | None = None) -> np.ndarray:
+        """By default a population of them."""
         return rng.random((count or self.population, self.n_features)) < 0.5
 
+    def usual_parameters(self, masks: np.ndarray) -> np.ndarray:
+        """The reference parameters, adapted to each mask."""
+        if not len(self.space.searched):
+            return np.repeat(self.space.low[None], len(masks), axis=0)
+        return tuning.to_absolute(self.data, self.space, masks, self._relative_reference)
+
     def evaluate_masks(
-        self, masks: np.ndarray, parameters: np.ndarray | None = None, judge: Judge | None = None
+        self, masks: np.ndarray, parameters: np.ndarray | None = None, scoring: Scoring | None = None
     ) -> np.ndarray:
         """As `evaluate`, for a method that works on bits. Repairs the masks in place.
 
-        Without `parameters` or a `judge` of its own, it gets those tuned once on the widest allowed subset.
+        Without `parameters` or a `scoring` of its own, it gets the usual parameters.
         """
         self.constraints.repair(masks, self._rng)
         if parameters is None:
-            parameters = np.zeros((len(masks), 2)) if judge else self.usual_parameters(masks)
-        return self.spend(masks, lambda some: self._score(some, parameters[: len(some)], judge or self.judge))
+            parameters = np.zeros((len(masks), len(self.space.names))) if scoring else self.usual_parameters(masks)
+        scoring = scoring or self._on_job_folds
+        return self._spend(masks, partial(self._score, parameters=parameters, scoring=scoring))
 
-    def rescale(self, scaling: str) -> None:
-        """Move to another of `scalings`, under which no earlier score holds."""
-        if scaling != self.scaling:
-            self.scaling, self.scorer = scaling, self.scorer_under(scaling)
-            self.ledger.forget()
+    def score_on_job_folds(self, masks: np.ndarray, parameters: np.ndarray) -> tuning.Scored:
+        return tuning.Scored(parameters, *self.validator.score(masks, parameters))
 
-    def charge(self, evaluations: int) -> None:
-        """Count work that a method scored by itself. It must leave room in the budget."""
-        charged = min(evaluations, self.evaluations_left - 1)
-        self.evaluations += int(charged)
-        self.ledger.entries += int(charged)
+    def charge(self, *, evaluations: int = 0, fits: int = 0) -> None:
+        """Count what a method scored or trained by itself. It must have checked that the budget has room."""
+        self._evaluations += evaluations
+        self._ledger.evaluations += evaluations
+        self._own_fits += fits
+        if self.evaluations_left <= 0:
+            raise Stop("max_evaluations")
+
+    def choose_scaling(self, scaling: str) -> None:
+        """Move to another of the problem's scalings, under which no earlier score holds."""
+        if scaling not in self._problem.scalings:
+            raise ValueError(f"this job does not offer the scaling {scaling!r}")
+        if scaling != self._scaling:
+            self._scaling = scaling
+            self._ledger.forget()
 
     def choose(self, mask: np.ndarray, parameters: np.ndarray) -> None:
         """Score one candidate and make it the winner, though others may have scored better on these folds."""
-        self.ledger.dethrone()
+        self._ledger.reopen()
         self.evaluate_masks(mask[None], parameters[None])
 
-    def spend_the_rest(self, rng: np.random.Generator) -> None:
-        """A method that ends before a budget which must be spent in full tries parameters near its winner's."""
-        while self.spends_whole_budget:
-            near = self.winner.parameters * np.exp(rng.normal(size=(self.population, 2)))
-            self.evaluate_masks(np.tile(self.winner.mask, (self.population, 1)), self.box.clip(near))
-
-    def judge(self, masks: np.ndarray, parameters: np.ndarray) -> Verdicts:
-        return Verdicts(parameters, *self.scorer.score(masks, parameters))
-
     @cached_property
-    def widest_mask(self) -> np.ndarray:
+    def _widest_mask(self) -> np.ndarray:
         masks = np.ones((1, self.n_features), bool)
         self.constraints.repair(masks, self._rng)
-        return masks[0]
+        return read_only(masks[0])
 
     @cached_property
-    def reference(self) -> tuple[np.ndarray, float]:
-        """The parameters tuned on the widest allowed subset, and their score. A method may set its own."""
-        return tuning.tune(self.scorer, self.box, self.widest_mask)
+    def _reference(self) -> tuning.Tuned:
+        most_points = _TUNING_SHARE * self.fits_left / self.validator.n_folds
+        if most_points < 1:
+            return tuning.Tuned(tuning.coarse_grid(self.data, self.space, self.widest_mask)[0], 1.0)
+        return self._setup.tune_reference(self.validator, self.space, self.widest_mask, most_points)
 
     @cached_property
-    def _relative_parameters(self) -> np.ndarray:
-        if not self._n_parameters:
-            return self.box.low
-        return tuning.to_relative(self.scorer, self.widest_mask, self.reference[0])
-
-    def usual_parameters(self, masks: np.ndarray) -> np.ndarray:
-        if not self._n_parameters:
-            return np.repeat(self.box.low[None], len(masks), axis=0)
-        return tuning.absolute(self.scorer, self.box, masks, self._relative_parameters)
+    def _relative_reference(self) -> np.ndarray:
+        return tuning.to_relative(self.data, self.space, self.widest_mask, self.reference.parameters)
 
     @property
-    def target_size(self) -> int:
-        return min(max(math.ceil(self.n_features * self.target_share), self.constraints.fewest), self.constraints.most)
-
-    def formula(self, scores: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        """Lower is better, so where a paper maximises f this is 1 - f."""
-        size = np.einsum("mf,f->m", masks, self.constraints.costs)
-        if (weight := self.spec.size_weight) is not None:
-            return (1 - weight) * (1 - scores) + weight * size / self.constraints.total_cost
-        in_features = np.maximum(size * self.n_features / max(self.constraints.costs.sum(), 1e-300), 1)
-        match self.spec.fitness:
-            case "inverse_size":
-                return 1 - (0.5 * scores + 0.5 / in_features)
-            case "support_vector":
-                return 1 - (scores + 0.1 * self.reference[1] / in_features)
-            case "target_size":
-                return 1 - (scores - 0.5 * np.abs(masks.sum(axis=1) - self.target_size))
-        return 1 - scores
+    def _on_job_folds(self) -> Scoring:
+        return Scoring(self.score_on_job_folds, self.validator.n_folds)
 
     def _score_positions(self, positions: np.ndarray) -> np.ndarray:
-        low, high = _BOUNDS[self.spec.encoding]
-        parameters = self.box.decode((positions[:, : self._n_parameters] - low) / (high - low))
-        coordinates = positions[:, self._n_parameters :]
-        if not self.spec.select_features:
+        low, high = _BOUNDS[self._problem.encoding]
+        n_searched = len(self.space.searched)
+        parameters = self.space.decode((positions[:, :n_searched] - low) / (high - low))
+        coordinates = positions[:, n_searched:]
+        if not self._problem.select_features:
             masks = np.ones((len(positions), self.n_features), bool)
-        elif self.spec.encoding == "sign":
+        elif self._problem.encoding == "sign":
             masks = coordinates > 0
         else:
-            masks = coordinates > (self.fixed_threshold or self._rng.random(coordinates.shape))
+            masks = coordinates > (self._setup.threshold or self._rng.random(coordinates.shape))
         self.constraints.repair(masks, coordinates)
-        return self._score(masks, parameters, self.judge)
+        return self._score(masks, parameters, self._on_job_folds)
 
-    def _score(self, masks: np.ndarray, parameters: np.ndarray, judge: Judge) -> np.ndarray:
-        fitness = self.ledger.fitness(masks, parameters, judge)
-        self.scorer.control.check()
+    def _score(self, masks: np.ndarray, parameters: np.ndarray, scoring: Scoring) -> np.ndarray:
+        """The fitness of as many of the candidates as there are fits left for."""
+        if self._formula.needs_reference:
+            self.reference  # noqa: B018 (its fits come first)
+        count = len(masks)
+        if scoring.fits:
+            count = int(min(count, max(self.fits_left, 0) / scoring.fits))
+        fitness = self._ledger.fitness(masks[:count], parameters[:count], scoring) if count else np.empty(0)
+        self.validator.control.check()
         return fitness

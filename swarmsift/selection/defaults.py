@@ -1,94 +1,38 @@
-"""Fills in a spec's defaults. The request outranks its preset, and the preset the optimizer."""
+"""Fills in a spec's defaults. The request outranks its preset, the preset the optimizer, and that the neutral ones."""
 
-import secrets
-from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
 
 from swarmsift.errors import InvalidInput, listing, quoted
-from swarmsift.models.space import DEFAULT_RANGES, Bounds
+from swarmsift.metrics.registry import metrics
+from swarmsift.models.contract import Model
+from swarmsift.models.registry import models
+from swarmsift.models.space import Bounds, Parameter
+from swarmsift.optimizers.contract import Optimizer
 from swarmsift.optimizers.presets import PRESETS
-from swarmsift.optimizers.registry import Optimizer, find
-from swarmsift.tables.table import label_key
+from swarmsift.optimizers.registry import find
+from swarmsift.tables.tasks import Classification
 
-from .spec import Spec, Validation
+from .spec import Role, SettledSpec, Spec, Validation, fields_with
 
 _NESTED_UP_TO_ROWS = 5_000
-NEUTRAL_DEFAULTS: dict[str, Any] = {
-    "classifier": "svm",
-    "select_features": True,
-    "metric": "auto",
-    "class_weight": "auto",
-    "size_weight": 0.01,
-    "encoding": "sign",
-    "population": 20,
-    "iterations": 100,
-    "time_limit_s": 3600.0,
-    "cv": 5,
-    "prefilter": "auto",
-    "max_search_rows": "auto",
-    "max_fit_rows": 30_000,
-    "validation": {},
-    "always_include": [],
-    "exclude": [],
-    "min_features": 1,
-    "feature_costs": {},
-    "scaling": "minmax",
-}
-
-
-@dataclass(frozen=True)
-class Settled:
-    """A spec with nothing left open. Sent again, it repeats the job."""
-
-    target: str
-    preset: str | None
-    optimizer: str
-    optimizer_params: dict[str, Any]
-    classifier: str
-    C: Bounds | None
-    gamma: Bounds | None
-    k: Bounds | None
-    select_features: bool
-    metric: str
-    class_weight: str
-    positive_label: str | None
-    fitness: str
-    size_weight: float | None
-    encoding: str
-    population: int
-    iterations: int | None
-    max_evaluations: int | None
-    time_limit_s: float
-    cv: int | float | str
-    prefilter: int | str
-    max_search_rows: int
-    max_fit_rows: int
-    validation: Validation
-    group_by: str | None
-    order_by: str | None
-    always_include: list[str]
-    exclude: list[str]
-    min_features: int
-    max_features: int | None
-    feature_costs: dict[str, float]
-    max_cost: float | None
-    scaling: str
-    seed: int
-
-    def as_spec(self) -> Spec:
-        return Spec.model_validate(vars(self))
+_MOST_SEARCH_ROWS = 6_000
+Fields = dict[str, Any]
 
 
 def _mismatch(detail: str) -> InvalidInput:
     return InvalidInput("incompatible_settings", detail)
 
 
-def layered(asked: dict[str, Any], method: Optimizer) -> dict[str, Any]:
-    chosen: dict[str, Any] = dict.fromkeys(field.name for field in fields(Settled))
-    for layer in (NEUTRAL_DEFAULTS, method.defaults, PRESETS.get(asked.get("preset", ""), {}), asked):
-        chosen |= layer
+def neutral_defaults() -> Fields:
+    return SettledSpec().model_dump()
+
+
+def layered(asked: Fields, optimizer: Optimizer) -> Fields:
+    chosen = neutral_defaults()
+    for layer in (optimizer.defaults, PRESETS.get(asked.get("preset", ""), {}), asked):
+        chosen.update(layer)
         if "size_weight" in layer:
             chosen["fitness"] = "weighted"
     if chosen["fitness"] != "weighted":
@@ -98,74 +42,75 @@ def layered(asked: dict[str, Any], method: Optimizer) -> dict[str, Any]:
     return chosen
 
 
-def _settle_classifier(chosen: dict[str, Any], asked: dict[str, Any], method: Optimizer) -> None:
-    classifier = chosen["classifier"]
-    if classifier not in method.classifiers:
-        raise _mismatch(
-            f"classifier: {method.name} works from the support vectors of {listing(method.classifiers)}, "
-            f"so it cannot use {classifier}."
-        )
-    for name in ("C", "gamma", "k"):
-        if name in DEFAULT_RANGES[classifier]:
-            inherited = chosen[name] if name in asked or classifier != "linear_svm" else None
-            chosen[name] = inherited or DEFAULT_RANGES[classifier][name]
+def parameter_bounds(spec: SettledSpec) -> dict[str, Bounds]:
+    """Of all the model's parameters, whichever field holds them."""
+    own_fields = {name: getattr(spec, name) for name in fields_with(Role.PARAMETER)}
+    return {name: bounds for name, bounds in own_fields.items() if bounds is not None} | spec.classifier_params
+
+
+def _checked_bounds(field: str, bounds: Bounds | None, parameter: Parameter) -> Bounds:
+    if bounds is None:
+        return [parameter.low, parameter.high]
+    lowest, highest = parameter.limits
+    if np.min(bounds) < lowest or np.max(bounds) > highest:
+        raise InvalidInput("invalid_field", f"{field}: it must lie between {lowest:g} and {highest:g}.")
+    if parameter.integer and np.any(np.mod(bounds, 1)):
+        raise InvalidInput("invalid_field", f"{field}: it must be a whole number.")
+    return bounds
+
+
+def _settle_parameters(chosen: Fields, asked: Fields, model: Model) -> None:
+    parameters = dict(model.space.parameters)
+    for name in fields_with(Role.PARAMETER):
+        if name in parameters:
+            chosen[name] = _checked_bounds(name, chosen[name], parameters.pop(name))
         elif name in asked:
-            raise _mismatch(
-                f"{name}: classifier {classifier} has no such parameter. Leave it out or change classifier."
-            )
+            detail = f"{name}: classifier {model.name} has no such parameter. Leave it out or change classifier."
+            raise _mismatch(detail)
         else:
             chosen[name] = None
+    for name in asked.get("classifier_params", {}):
+        if name not in parameters:
+            known = listing(parameters) or "none"
+            raise _mismatch(f"classifier_params: {quoted(name)} is not among those of {model.name} ({known}).")
+    chosen["classifier_params"] = {
+        name: _checked_bounds(f"classifier_params.{name}", chosen["classifier_params"].get(name), parameter)
+        for name, parameter in parameters.items()
+    }
 
 
-def _settle_method(chosen: dict[str, Any], asked: dict[str, Any], method: Optimizer) -> None:
-    if not method.selects:
+def _settle_optimizer(chosen: Fields, asked: Fields, optimizer: Optimizer) -> None:
+    name = optimizer.name
+    if not optimizer.selects:
         if asked.get("select_features"):
-            raise _mismatch(f"select_features: {method.name} only tunes parameters.")
+            raise _mismatch(f"select_features: {name} only tunes parameters.")
         chosen["select_features"] = False
-    if method.masks_only:
+    if optimizer.masks_only:
         if asked.get("select_features") is False:
-            raise _mismatch(f"select_features: {method.name} searches subsets only. To tune alone, use all_features.")
+            raise _mismatch(f"select_features: {name} searches subsets only. To tune alone, use all_features.")
         chosen["select_features"] = True
-    if chosen["population"] < method.least_population:
-        raise _mismatch(f"population: {method.name} needs at least {method.least_population}.")
-    if chosen["fitness"] == "affinity" and method.defaults.get("fitness") != "affinity":
-        raise _mismatch(f"fitness: affinity is a filter's score, which {method.name} does not compute.")
-    chosen["optimizer_params"] = method.params.parse(
-        chosen["optimizer_params"] or {}, ("optimizer_params",)
-    ).model_dump()
+    if chosen["population"] < optimizer.least_population:
+        raise _mismatch(f"population: {name} needs at least {optimizer.least_population}.")
+    if chosen["fitness"] == "affinity" and optimizer.defaults.get("fitness") != "affinity":
+        raise _mismatch(f"fitness: affinity is a filter's score, which {name} does not compute.")
+    if chosen["max_fits"] == "auto" and not chosen["max_evaluations"]:
+        raise _mismatch("max_fits: auto follows max_evaluations, which is not set.")
+    chosen["optimizer_params"] = optimizer.params.parse(chosen["optimizer_params"], ("optimizer_params",)).model_dump()
     if chosen["prefilter"] == "auto":
-        chosen["prefilter"] = method.auto_columns
+        chosen["prefilter"] = optimizer.auto_columns
     if chosen["max_search_rows"] == "auto":
-        chosen["max_search_rows"] = method.auto_rows
+        chosen["max_search_rows"] = _MOST_SEARCH_ROWS
 
 
-def _settle_metric(chosen: dict[str, Any], classes: list[str], sizes: np.ndarray) -> None:
-    if chosen["metric"] == "auto":
-        chosen["metric"] = "balanced_accuracy" if 4 * sizes.min() < sizes.max() else "accuracy"
+def _settle_class_weight(chosen: Fields, model: Model) -> None:
     if chosen["class_weight"] == "auto":
-        chosen["class_weight"] = (
-            "none" if chosen["metric"] == "accuracy" or chosen["classifier"] == "knn" else "balanced"
-        )
-    elif chosen["class_weight"] == "balanced" and chosen["classifier"] == "knn":
-        raise _mismatch(
-            "class_weight: knn counts neighbours and has no class weights. Use none, or another classifier."
-        )
-    label = chosen["positive_label"]
-    if label is None:
-        chosen["positive_label"] = classes[int(sizes[1] <= sizes[0])] if len(classes) == 2 else None
-        return
-    by_key = {label_key(name): name for name in classes}
-    if label_key(label) not in by_key:
-        raise InvalidInput(
-            "unknown_label",
-            f"positive_label: there is no {quoted(label)}. The labels are {listing(classes)}.",
-        )
-    if len(classes) > 2:
-        raise _mismatch(f"positive_label needs two classes, and the target has {len(classes)}. Leave it out.")
-    chosen["positive_label"] = by_key[label_key(label)]
+        balanced = model.has_class_weights and metrics()[chosen["metric"]].balances_classes
+        chosen["class_weight"] = "balanced" if balanced else "none"
+    elif chosen["class_weight"] == "balanced" and not model.has_class_weights:
+        raise _mismatch(f"class_weight: {model.name} has no class weights. Use none, or another classifier.")
 
 
-def _settle_validation(asked: dict[str, Any], n_rows: int) -> Validation:
+def _settled_validation(asked: Fields, n_rows: int) -> Validation:
     validation = Validation.model_validate(asked)
     if validation.method == "auto":
         validation.method = "nested" if n_rows <= _NESTED_UP_TO_ROWS else "holdout"
@@ -176,15 +121,19 @@ def _settle_validation(asked: dict[str, Any], n_rows: int) -> Validation:
     return validation
 
 
-def settle(spec: Spec, target: str, classes: list[str], sizes: np.ndarray) -> Settled:
-    asked = spec.model_dump(exclude_none=True, include=set(Spec.model_fields))
-    method = find(asked.get("optimizer", "auto"))
-    chosen = layered(asked, method)
-    chosen.update(target=target, optimizer=method.name)
-    _settle_classifier(chosen, asked, method)
-    _settle_method(chosen, asked, method)
-    _settle_metric(chosen, classes, sizes)
-    chosen["validation"] = _settle_validation(chosen["validation"], int(sizes.sum()))
-    if chosen["seed"] is None:
-        chosen["seed"] = secrets.randbelow(2**31)
-    return Settled(**chosen)
+def settle(spec: Spec, target: str, task: Classification, truth: np.ndarray) -> SettledSpec:
+    asked = spec.asked()
+    optimizer = find(asked.get("optimizer", "auto"))
+    chosen = layered(asked, optimizer)
+    model = models()[chosen["classifier"]]
+    if reason := optimizer.why_not(model, task.name):
+        raise _mismatch(f"classifier: {optimizer.name} {reason}")
+    chosen["target"] = target
+    chosen["positive_label"] = task.positive_label
+    if chosen["metric"] == "auto":
+        chosen["metric"] = task.default_metric(truth)
+    _settle_parameters(chosen, asked, model)
+    _settle_optimizer(chosen, asked, optimizer)
+    _settle_class_weight(chosen, model)
+    chosen["validation"] = _settled_validation(chosen["validation"], len(truth))
+    return SettledSpec.parse(chosen)

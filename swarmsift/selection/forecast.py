@@ -1,22 +1,15 @@
 """A rough guess at a job's cost, good enough to tell a quick job from a long one."""
 
-from swarmsift.models.scorer import candidate_work
+from swarmsift.models.work import WORK_PER_SECOND
 
 from .plan import Plan
 
-_WORK_PER_SECOND = 1e10
-_AUTO_EVALUATIONS = 500
+_MOST_COLUMNS = 2000  # a search on a wider table soon narrows it
 
 
 def core_seconds(plan: Plan) -> float:
-    spec, design = plan.spec, plan.designs[0]
-    by_iterations = (
-        _AUTO_EVALUATIONS if spec.optimizer in ("auto", "all_features") else spec.population * (spec.iterations or 0)
-    )
-    evaluations = (
-        min(by_iterations, spec.max_evaluations or by_iterations) if spec.iterations else spec.max_evaluations or 0
-    )
-    work = candidate_work(
-        spec.classifier, len(design.search), min(len(plan.features), 2000), int(design.folds.max()) + 1
-    )
-    return min(len(plan.designs) * evaluations * work / _WORK_PER_SECOND, spec.time_limit_s)
+    split = plan.splits[0]
+    budget = plan.budget(split)
+    evaluations = min(plan.optimizer.expected_evaluations(budget), budget.max_fits / split.n_folds)
+    work = plan.model.work(len(split.search), min(plan.n_encoded_columns, _MOST_COLUMNS), split.n_folds)
+    return min(len(plan.splits) * evaluations * work / WORK_PER_SECOND, plan.spec.time_limit_s)

@@ -1,25 +1,27 @@
-"""A whole job: the search on all rows, then the same procedure judged on rows that it never saw."""
+"""A whole job: the search on all rows, then the same procedure tested on rows that it never saw."""
 
+import contextlib
 import time
-from collections import defaultdict
-from typing import Any
 
 import numpy as np
 
-from swarmsift.control import Control
-from swarmsift.progress import Best, Progress
+from swarmsift.control import Control, Stop
+from swarmsift.models.work import NEGLIGIBLE_WORK
+from swarmsift.progress import Progress
 from swarmsift.tables.table import Table
 from swarmsift.threads import release_large_buffers
 
-from . import warnings as cautions
-from .assessment import Assessment, Predicted
-from .plan import REPORT, Plan, make_plan
-from .result import Features, Result, SearchReport, Subset
-from .runner import Outcome, Runner
+from .held_out_metrics import assess
+from .plan import Plan, make_plan
+from .result import VERSION, Features, Result
+from .searching import Outcome, SplitSearch
 from .spec import Spec
+from .stability import stability
+from .training_rows import Choice, TrainingRows
+from .validation import HeldOut, hold_out, rival_choices
+from .warnings import warnings_for
 
 _SEARCH_SHARE = 0.8  # of an outer fold's time; tuning the baseline and the judges gets the rest
-_SUBSET, _BASELINE = "subset", "all features"
 
 
 def select(table: Table, spec: Spec, test_table: Table | None = None, control: Control | None = None) -> Result:
@@ -34,134 +36,105 @@ def run_plan(plan: Plan, control: Control) -> Result:
         release_large_buffers()
 
 
+def _features(plan: Plan, choice: Choice) -> Features:
+    columns = [name for name in plan.table.positions if name != plan.spec.target]
+    selected = plan.names[choice.features].tolist()
+    kept = set(selected)
+    mask = [int(name in kept) for name in columns]
+    return Features(
+        columns=columns,
+        mask=mask,
+        selected=selected,
+        indices=np.flatnonzero(mask).tolist(),
+        reduction_rate=1 - len(selected) / len(columns),
+        excluded=plan.excluded,
+    )
+
+
 class _Job:
+    """Shares the time among the splits. Once it is up, only what the first metrics need is still fitted."""
+
     def __init__(self, plan: Plan, control: Control) -> None:
-        self.plan, self.spec = plan, plan.spec
+        self.plan = plan
+        self.control = control
         self.started = time.perf_counter() - control.spent_s
-        self.runners = [Runner(plan, design, control) for design in plan.designs]
-        self.predictions: defaultdict[str, list[Predicted]] = defaultdict(list)
-        self.predicting_s = 0.0  # what the last fold's fits took, which the clock cannot cut short
+        self.rows = [TrainingRows(plan, split, control) for split in plan.splits]
+        self.searches = [SplitSearch(rows) for rows in self.rows]
+        self.held_out: list[HeldOut] = []
+        self.outer_subsets: list[np.ndarray] = []
+        self.holding_out_s = 0.0  # what the last fold's pipelines took to fit and predict
         control.progress = self.progress
 
     @property
     def elapsed(self) -> float:
         return time.perf_counter() - self.started
 
-    def progress(self) -> Progress:
-        fractions, evaluations = zip(*(runner.standing() for runner in self.runners))
-        fraction, best = min(max(sum(fractions) / len(fractions), self.elapsed / self.spec.time_limit_s), 0.99), None
-        if leader := self.runners[0].leader():
-            best = Best(score=leader[1], selected=self.plan.names[leader[0]].tolist())
-        eta = self.elapsed * (1 - fraction) / fraction if any(fractions) else None
-        return Progress(fraction=fraction, eta_s=eta, evaluations=sum(evaluations), best=best)
+    @property
+    def seconds_left(self) -> float:
+        return self.plan.spec.time_limit_s - self.elapsed
 
-    def _search_and_judge(self, number: int) -> Outcome:
-        runner = self.runners[number]
-        share = (self.spec.time_limit_s - self.elapsed) / (len(self.runners) - number) - self.predicting_s
-        if not len(runner.design.test) and not self.plan.test:
-            return runner.run(share)
-        end = self.elapsed + share
-        outcome = runner.run(share * _SEARCH_SHARE)
-        others = {_BASELINE: (np.arange(len(self.plan.features)), self.spec.classifier)}
-        others |= {name: (outcome.choice.features, name) for name in self.spec.validation.classifiers}
-        choices = {_SUBSET: outcome.choice}
-        for done, (name, (features, classifier)) in enumerate(others.items()):
-            choices[name] = runner.tuned(features, classifier, (end - self.elapsed) / (len(others) - done))
+    def progress(self) -> Progress:
+        standings = [search.standing() for search in self.searches]
+        searched = sum(standing.fraction for standing in standings) / len(standings)
+        fraction = min(max(searched, self.elapsed / self.plan.spec.time_limit_s), 0.99)
+        return Progress(
+            fraction=fraction,
+            eta_s=self.elapsed * (1 - fraction) / fraction if searched else None,
+            evaluations=sum(standing.evaluations for standing in standings),
+            best=standings[0].best,
+        )
+
+    def _share_of_time(self, number: int) -> float:
+        return self.seconds_left / (len(self.searches) - number) - self.holding_out_s
+
+    def _search_and_hold_out(self, number: int) -> Outcome:
+        rows, seconds = self.rows[number], self._share_of_time(number)
+        end = self.elapsed + seconds
+        outcome = self.searches[number].run(seconds * _SEARCH_SHARE)
+        rivals = rival_choices(rows, outcome.choice, end - self.elapsed)
         before = self.elapsed
-        for name, choice in choices.items():
-            self.predictions[name].append(Predicted(runner.predict(choice), len(choice.features)))
-        self.predicting_s = self.elapsed - before
+        with contextlib.nullcontext() if self._must_finish(number) else self.control.deadline(self.seconds_left):
+            self.held_out.append(hold_out(rows, outcome.choice, rivals))
+        self.holding_out_s = self.elapsed - before
         return outcome
 
+    def _must_finish(self, number: int) -> bool:
+        """Whether the clock spares this fold: there are no metrics yet, or its fits take next to no time."""
+        work = self.plan.model.work(len(self.plan.splits[number].fit), self.plan.n_encoded_columns, 1)
+        return not self.held_out or work <= NEGLIGIBLE_WORK
+
+    def _run_outer_folds(self) -> None:
+        for number in range(1, len(self.searches)):
+            if self.seconds_left <= 0 and not self._must_finish(number):
+                self.control.out_of_time = True
+                return
+            with contextlib.suppress(Stop):
+                self.outer_subsets.append(self._search_and_hold_out(number).choice.features)
+
     def run(self) -> Result:
-        final, *outer = (self._search_and_judge(number) for number in range(len(self.runners)))
-        plan, spec = self.plan, self.spec
-        clock_stopped = any(runner.clock_stopped for runner in self.runners)
-        assessed, beats_chance = self._assess()
+        plan = self.plan
+        final = self._search_and_hold_out(0) if plan.test else self.searches[0].run(self._share_of_time(0))
+        self._run_outer_folds()
+        if self.control.out_of_time:
+            final.report.stop_reason = "time_limit"
+        assessment = assess(plan, self.held_out) if self.held_out else None
         result = Result(
-            target=spec.target,
-            classifier=spec.classifier,
-            scaling=final.choice.scaling,
-            positive_label=spec.positive_label,
-            seed=spec.seed,
-            features=self._features(final),
-            parameters=final.box.named(final.winner.parameters),
-            search=self._search_report(final, clock_stopped),
-            tradeoff=[
-                Subset(
-                    n_features=int(candidate.mask.sum()),
-                    score=candidate.score,
-                    selected=plan.names[final.searched[candidate.mask]].tolist(),
-                    parameters=final.box.named(candidate.parameters),
-                )
-                for candidate in final.front
-            ],
-            stability=cautions.stability(plan, [outcome.choice.features for outcome in outer]) if outer else None,
+            version=VERSION,
+            target=plan.spec.target,
+            classifier=plan.spec.classifier,
+            scaling=final.choice.recipe.scaling,
+            positive_label=plan.spec.positive_label,
+            seed=plan.spec.seed,
+            features=_features(plan, final.choice),
+            parameters=final.choice.recipe.parameters,
+            metrics=assessment and assessment.metrics,
+            baseline=assessment and assessment.baseline,
+            judges=assessment.judges if assessment else {},
+            search=final.report,
+            tradeoff=final.tradeoff,
+            stability=stability(plan.names, self.outer_subsets) if self.outer_subsets else None,
             warnings=[],
             seconds=self.elapsed,
-            **assessed,
         )
-        result.warnings = cautions.warnings(plan, result, clock_stopped, beats_chance)
+        result.warnings = warnings_for(plan, result, assessment is None or assessment.beats_chance)
         return result
-
-    def _assess(self) -> tuple[dict[str, Any], bool]:
-        plan, predictions = self.plan, self.predictions
-        if not predictions:
-            return {"metrics": None, "baseline": None, "judges": {}}, True
-        if plan.test:
-            truths, groups = [plan.test.labels], np.arange(len(plan.test.labels))
-        else:
-            tests = [design.test for design in plan.designs[1:]]
-            truths, groups = (
-                [plan.population.strata[rows] for rows in tests],
-                plan.population.groups[np.concatenate(tests)],
-            )
-        classes = [*plan.classes, *plan.unseen_classes]
-        assessment = Assessment(
-            truths, groups, classes, plan.positive, self.spec.validation.method, plan.generator(REPORT)
-        )
-        subset, everything = predictions.pop(_SUBSET), predictions.pop(_BASELINE)
-        drawn, baseline_drawn = assessment.draws(subset, everything)
-        metrics = assessment.metrics(subset, drawn)
-        # Folds share training rows, so their errors are not independent: a plain 95% bound would be too kind.
-        beats_chance = np.sort(drawn["balanced_accuracy"])[2] > 1 / len(metrics.per_class)
-        return {
-            "metrics": metrics,
-            "baseline": assessment.baseline(everything, baseline_drawn, metrics, drawn),
-            "judges": {
-                name: assessment.metrics(folds, *assessment.draws(folds)) for name, folds in predictions.items()
-            },
-        }, bool(beats_chance)
-
-    def _features(self, final: Outcome) -> Features:
-        columns = [name for name in self.plan.table.positions if name != self.spec.target]
-        selected = self.plan.names[final.choice.features].tolist()
-        kept = set(selected)
-        mask = [int(name in kept) for name in columns]
-        return Features(
-            columns=columns,
-            mask=mask,
-            selected=selected,
-            indices=np.flatnonzero(mask).tolist(),
-            reduction_rate=1 - len(selected) / len(columns),
-            excluded=self.plan.excluded,
-        )
-
-    def _search_report(self, final: Outcome, clock_stopped: bool) -> SearchReport:
-        design, ledger = self.plan.designs[0], final.ledger
-        folds = np.full(self.plan.table.n_rows, None)
-        folds[self.plan.rows[design.search]] = design.folds
-        return SearchReport(
-            metric=self.spec.metric,
-            score=final.winner.score,
-            fitness=final.winner.fitness,
-            folds=folds.tolist(),
-            n_rows=len(design.search),
-            n_columns=len(final.searched),
-            evaluations=ledger.entries,
-            cache_hits=ledger.cache_hits,
-            unconverged=ledger.unconverged,
-            seconds=final.seconds,
-            stop_reason="time_limit" if clock_stopped else final.stop_reason,
-            history=ledger.history,
-        )

@@ -1,9 +1,16 @@
-"""What a job reports, while it runs and when it is done."""
+"""What a job reports when it is done.
 
-from typing import Any
+Results are stored as JSON. A field that an earlier version lacks must have a default, or be worked out on reading.
+"""
 
+from typing import Any, cast
+
+from pydantic import Field, create_model
+
+from swarmsift.metrics.registry import metrics
 from swarmsift.schemas import Documented, Notice
 
+VERSION = 2
 Interval = tuple[float, float]
 
 
@@ -19,13 +26,13 @@ class Features(Documented):
     """The columns that could not be selected, each with the reason."""
 
 
-class MetricValues(Documented):
-    accuracy: float
-    balanced_accuracy: float
-    f_measure: float
-    g_mean: float
-    precision: float
-    recall: float
+def _is_absent(value: float | None) -> bool:
+    return value is None
+
+
+# A field for each metric. A result has those of its task.
+_metric_fields: dict[str, Any] = {name: (float | None, Field(None, exclude_if=_is_absent)) for name in metrics()}
+MetricValues: Any = cast(Any, create_model("MetricValues", __base__=Documented, **_metric_fields))
 
 
 class ClassMetrics(Documented):
@@ -84,6 +91,9 @@ class SearchReport(Documented):
     n_columns: int
     evaluations: int
     cache_hits: int
+    fits: int | None = None
+    """The models that the optimizer trained, tuning included, and those that cache hits stood for."""
+    cached_fits: int | None = None
     unconverged: int
     seconds: float
     stop_reason: str
@@ -92,6 +102,8 @@ class SearchReport(Documented):
 
 class Subset(Documented):
     n_features: int
+    cost: float | None = None
+    """By `feature_costs`; without them, the number of features."""
     score: float
     selected: list[str]
     parameters: dict[str, Any]
@@ -105,6 +117,8 @@ class Stability(Documented):
 
 
 class Result(Documented):
+    version: int = Field(1, le=VERSION)
+    """Of the result's format. One made under an earlier format has null for what that lacked."""
     target: str
     classifier: str
     scaling: str
@@ -118,7 +132,7 @@ class Result(Documented):
     """The subset's metrics under each of `validation.classifiers`."""
     search: SearchReport
     tradeoff: list[Subset]
-    """The subsets that no smaller one matches."""
+    """The subsets that no smaller one matches; with `feature_costs`, no cheaper one, and the returned subset."""
     stability: Stability | None
     warnings: list[Notice]
     seconds: float

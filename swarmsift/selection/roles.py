@@ -5,16 +5,15 @@ import numpy as np
 from swarmsift.errors import InvalidInput, listing, quoted
 from swarmsift.optimizers.constraints import Constraints
 from swarmsift.optimizers.registry import find
-from swarmsift.tables.labels import likely_targets, target_fault
+from swarmsift.tables.labels import likely_targets
 from swarmsift.tables.table import FEATURE_KINDS, Table
 
-from .defaults import Settled
-from .spec import Spec
+from .spec import SettledSpec, Spec
 
 _MOST_SWARM_CELLS = 20_000_000
 
 
-def checked_target(table: Table, spec: Spec) -> str:
+def target_name(table: Table, spec: Spec) -> str:
     name = table.target if spec.target is None else spec.target
     if name is None:
         likely = likely_targets(table)
@@ -25,12 +24,10 @@ def checked_target(table: Table, spec: Spec) -> str:
         )
         raise InvalidInput("target_required", f"It is not clear which column holds the classes: set target. {hint}")
     table.position(name, "target")
-    if fault := target_fault(table, name):
-        raise fault
     return name
 
 
-def exclusions(table: Table, spec: Settled) -> dict[str, str]:
+def exclusions(table: Table, spec: SettledSpec) -> dict[str, str]:
     excluded = {
         column.name: f"{column.kind}: {column.reason}" if column.reason else column.kind
         for column in table.columns
@@ -50,7 +47,7 @@ def exclusions(table: Table, spec: Settled) -> dict[str, str]:
     return excluded
 
 
-def checked_constraints(table: Table, spec: Settled, names: list[str], excluded: dict[str, str]) -> Constraints:
+def checked_constraints(table: Table, spec: SettledSpec, names: list[str], excluded: dict[str, str]) -> Constraints:
     if not names:
         reasons = listing(f"{name} ({reason})" for name, reason in excluded.items())
         raise InvalidInput("no_features", f"No column is left to select from. Ruled out: {reasons or 'none'}.")
@@ -78,7 +75,7 @@ def checked_constraints(table: Table, spec: Settled, names: list[str], excluded:
     return constraints
 
 
-def check_width(spec: Settled, n_features: int) -> None:
+def check_width(spec: SettledSpec, n_features: int) -> None:
     width = n_features if isinstance(spec.prefilter, str) else min(n_features, spec.prefilter)
     most = min(find(spec.optimizer).most_columns, _MOST_SWARM_CELLS // spec.population)
     if spec.select_features and width > most:

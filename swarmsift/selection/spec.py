@@ -1,22 +1,46 @@
-"""What a user may ask of a search. An absent or null field takes its default."""
+"""What a user may ask of a search.
 
-from typing import Annotated, Any, Literal, Self
+Each field is written once, in `SettledSpec`, with its type, its neutral default and its part in a comparison.
+`Spec`, which users send, is the same with every field optional.
+"""
 
-from pydantic import (
-    AfterValidator,
-    BeforeValidator,
-    Field,
-    model_validator,
-)
+import secrets
+from collections.abc import Callable, Collection
+from enum import Enum, auto
+from typing import Annotated, Any, Literal, Self, cast
+
+from pydantic import AfterValidator, BeforeValidator, Field, create_model, model_validator
 
 from swarmsift.errors import listing
+from swarmsift.metrics.registry import metrics
+from swarmsift.optimizers.presets import PRESETS
 from swarmsift.schemas import Strict
 
-Classifier = Literal["svm", "linear_svm", "knn", "cart"]
-Metric = Literal["accuracy", "balanced_accuracy", "f_measure", "g_mean"]
-Scaling = Literal["minmax", "standard", "quantile", "none"]
-Preset = Literal["imfo", "nofafs", "qpaco", "svb_bpso", "issa"]
-Formula = Literal["weighted", "inverse_size", "support_vector", "target_size", "affinity"]
+
+class Role(Enum):
+    SHARED = auto()  # no entrant of a comparison may set its own
+    AGREED = auto()  # in a comparison, a default that all the entrants share stands, and else the neutral one
+    PARAMETER = auto()  # of a model
+
+
+def _one_of(names: Callable[[], Collection[str]]) -> Any:
+    """As a Literal, but the names are looked up on use: loading the models would slow every command's start."""
+
+    def check(name: str) -> str:
+        if name not in names():
+            raise ValueError(f"Input should be one of {listing(names(), most=100)}")
+        return name
+
+    def describe(schema: dict[str, Any]) -> None:
+        schema["enum"] = list(names())
+
+    return Annotated[str, AfterValidator(check), Field(json_schema_extra=describe)]
+
+
+def _model_names() -> Collection[str]:
+    from swarmsift.models.registry import models
+
+    return models()
 
 
 def _ascending(bounds: list[Any]) -> list[Any]:
@@ -25,17 +49,29 @@ def _ascending(bounds: list[Any]) -> list[Any]:
     return bounds
 
 
+def _value_or_range(number: Any) -> Any:
+    return number | Annotated[list[number], Field(min_length=2, max_length=2), AfterValidator(_ascending)]
+
+
 def _as_label(label: Any) -> Any:
     return str(label) if isinstance(label, int | float) else label
 
 
-_Pair = Field(min_length=2, max_length=2)
+def draw_seed() -> int:
+    return secrets.randbelow(2**31)
+
+
+ModelName: Any = _one_of(_model_names)
+MetricName: Any = _one_of(lambda: ["auto", *(name for name, metric in metrics().items() if metric.searchable)])
+PresetName: Any = _one_of(lambda: PRESETS)
+PositiveRange: Any = _value_or_range(Annotated[float, Field(gt=0)])
+WholeRange: Any = _value_or_range(Annotated[int, Field(ge=1)])
 Count = Annotated[int, Field(ge=1, le=1_000_000_000)]
+RowCount = Annotated[int, Field(ge=20, le=1_000_000_000)]
 Share = Annotated[float, Field(gt=0, lt=1)]
 FoldCount = Annotated[int, Field(ge=2, le=100)]
-Penalty = Annotated[float, Field(ge=1e-12, le=1e12)]
-Width = Annotated[float, Field(ge=1e-20, le=1e12)]
-Neighbours = Annotated[int, Field(ge=1, le=10_000)]
+Cost = Annotated[float, Field(ge=0, le=1e15)]
+FormulaName = Literal["weighted", "inverse_size", "support_vector", "target_size", "affinity"]
 
 
 class Validation(Strict):
@@ -49,8 +85,8 @@ class Validation(Strict):
     """The share of rows that `holdout` keeps back: 0.2."""
     dataset_id: str | None = None
     """The test table of `dataset`, matched by column name and never trained on."""
-    classifiers: list[Classifier] = Field(default=[], max_length=4)
-    """Others that also judge the subset, each tuned on the training rows."""
+    classifiers: list[ModelName] = Field(default=[], max_length=10)
+    """Other models that also judge the subset, each tuned on the training rows."""
 
     @model_validator(mode="after")
     def _match_method(self) -> Self:
@@ -64,63 +100,98 @@ class Validation(Strict):
         return self
 
 
-class Spec(Strict):
-    target: str | None = None
-    """The label column; by default the dataset's."""
-    preset: Preset | None = None
+class SettledSpec(Strict):
+    """A spec with nothing left open. Sent again, it repeats the job."""
+
+    target: Annotated[str, Role.SHARED] = ""
+    """The column to predict; by default the dataset's."""
+    preset: Annotated[PresetName | None, Role.SHARED] = None
     """A paper's whole protocol, as the defaults for any optimizer."""
-    optimizer: str | None = None
+    optimizer: str = "auto"
     """A name from /v1/optimizers: `auto`."""
-    optimizer_params: dict[str, Any] | None = None
-    classifier: Classifier | None = None
-    C: Penalty | Annotated[list[Penalty], _Pair, AfterValidator(_ascending)] | None = None
+    optimizer_params: dict[str, Any] = Field(default={})
+    """The optimizer's own settings, whose schema /v1/optimizers gives."""
+    classifier: Annotated[ModelName, Role.SHARED, Role.AGREED] = "svm"
+    """The model that scores subsets and is delivered; by default the optimizer's."""
+    C: Annotated[PositiveRange | None, Role.PARAMETER] = None
     """A number fixes it; [low, high] bounds it, on a log scale."""
-    gamma: Width | Annotated[list[Width], _Pair, AfterValidator(_ascending)] | None = None
+    gamma: Annotated[PositiveRange | None, Role.PARAMETER] = None
     """As scikit-learn means it. A number fixes it; [low, high] bounds it, on a log scale."""
-    k: Neighbours | Annotated[list[Neighbours], _Pair, AfterValidator(_ascending)] | None = None
-    select_features: bool | None = None
+    k: Annotated[WholeRange | None, Role.PARAMETER, Role.AGREED] = None
+    """The number of neighbours. A number fixes it; [low, high] bounds it."""
+    classifier_params: dict[str, PositiveRange] = Field(default={})
+    """The same for a model's parameters other than C, gamma and k."""
+    select_features: Annotated[bool, Role.AGREED] = True
     """False tunes the parameters only."""
-    metric: Metric | Literal["auto"] | None = None
+    metric: Annotated[MetricName, Role.SHARED] = "auto"
     """`auto` is accuracy, or balanced accuracy when the smallest class is under a quarter of the largest."""
-    class_weight: Literal["auto", "balanced", "none"] | None = None
-    """`auto` is balanced unless the metric is accuracy or the classifier is knn."""
-    positive_label: Annotated[str, BeforeValidator(_as_label)] | None = None
+    class_weight: Annotated[Literal["auto", "balanced", "none"], Role.SHARED] = "auto"
+    """`auto` is balanced when the metric weighs classes alike and the model has class weights."""
+    positive_label: Annotated[Annotated[str, BeforeValidator(_as_label)] | None, Role.SHARED] = None
     """Two classes only; by default the smaller one."""
-    fitness: Formula | None = None
+    fitness: Annotated[FormulaName, Role.SHARED] = "weighted"
     """The formula that the search minimises; by default the optimizer's."""
-    size_weight: Annotated[float, Field(ge=0, le=1)] | None = None
+    size_weight: Annotated[Annotated[float, Field(ge=0, le=1)] | None, Role.SHARED] = 0.01
     """w in (1 - w) * (1 - metric) + w * selected / candidates. Setting it selects that formula."""
-    encoding: Literal["sign", "probability"] | None = None
+    encoding: Literal["sign", "probability"] = "sign"
     """How a position becomes a mask: on above 0 in [-5, 5], or on with a probability in [0, 1]."""
-    population: Annotated[int, Field(ge=1, le=1000)] | None = None
-    iterations: Annotated[int, Field(ge=1, le=10_000_000)] | None = None
-    max_evaluations: Count | None = None
-    """For each search, cache hits included. Set without `iterations`, it is spent in full."""
-    time_limit_s: Annotated[float, Field(gt=0, le=2_592_000)] | None = None
+    population: Annotated[int, Field(ge=1, le=1000)] = 20
+    """The candidates in each iteration; by default the optimizer's."""
+    iterations: Annotated[Annotated[int, Field(ge=1, le=10_000_000)] | None, Role.SHARED] = 100
+    """By default the optimizer's."""
+    max_evaluations: Annotated[Count | None, Role.SHARED] = None
+    """For each search, cache hits included. Set without `iterations`, all but `auto` spend it in full."""
+    max_fits: Annotated[Count | Literal["auto"] | None, Role.SHARED] = None
+    """The models that each search may train, tuning and cache hits included. `auto` is max_evaluations times folds."""
+    time_limit_s: Annotated[float, Field(gt=0, le=2_592_000), Role.SHARED] = 3600.0
     """For the whole job: 3600."""
-    cv: FoldCount | Share | Literal["loo"] | None = None
+    cv: Annotated[FoldCount | Share | Literal["loo"], Role.SHARED, Role.AGREED] = 5
     """Folds inside the search (5), leave-one-out, or the held-out share of one split."""
-    prefilter: Count | Literal["auto", "none"] | None = None
+    prefilter: Count | Literal["auto", "none"] = "auto"
     """The most columns that a search works on; the rest are dropped by their F-score on training rows."""
-    max_search_rows: Annotated[Count, Field(ge=20)] | Literal["auto"] | None = None
+    max_search_rows: Annotated[RowCount | Literal["auto"], Role.SHARED, Role.AGREED] = "auto"
     """The most rows that a search works on."""
-    max_fit_rows: Annotated[Count, Field(ge=20)] | None = None
+    max_fit_rows: Annotated[RowCount, Role.SHARED] = 30_000
     """The most rows that the judged and the returned model train on."""
-    validation: Validation | None = None
-    group_by: str | None = None
+    validation: Annotated[Validation, Role.SHARED] = Validation()
+    """Where the reported metrics come from."""
+    group_by: Annotated[str | None, Role.SHARED] = None
     """A column whose groups never straddle a split."""
-    order_by: str | None = None
+    order_by: Annotated[str | None, Role.SHARED] = None
     """A column by which training precedes validation."""
-    always_include: list[str] | None = None
-    exclude: list[str] | None = None
-    min_features: Count | None = None
+    always_include: list[str] = Field(default=[])
+    """Columns that every subset holds."""
+    exclude: Annotated[list[str], Role.SHARED] = Field(default=[])
+    """Columns that no subset holds."""
+    min_features: Count = 1
+    """The fewest columns to keep."""
     max_features: Count | None = None
-    feature_costs: dict[str, Annotated[float, Field(ge=0, le=1e15)]] | None = None
+    """The most columns to keep."""
+    feature_costs: Annotated[dict[str, Cost], Role.SHARED] = Field(default={})
     """Cost replaces count in the size term. A column that is not listed costs 1."""
     max_cost: Annotated[float, Field(ge=0)] | None = None
-    scaling: Scaling | Literal["auto"] | None = None
-    seed: Annotated[int, Field(ge=0, le=2**53 - 1)] | None = None
+    """The most that the kept columns may cost together."""
+    scaling: Annotated[Literal["minmax", "standard", "quantile", "none", "auto"], Role.AGREED] = "minmax"
+    """Of numeric columns; by default the optimizer's. `auto` chooses between standard and quantile."""
+    seed: Annotated[int, Field(ge=0, le=2**53 - 1), Role.SHARED] = Field(default_factory=draw_seed)
     """Drawn and returned when absent."""
+
+
+def fields_with(role: Role) -> list[str]:
+    return [name for name, field in SettledSpec.model_fields.items() if role in field.metadata]
+
+
+def _optional(field: Any) -> tuple[Any, Any]:
+    kind = Annotated[field.annotation, Field(json_schema_extra=field.json_schema_extra), *field.metadata]
+    return kind | None, Field(None, description=field.description)
+
+
+_optional_fields: dict[str, Any] = {name: _optional(field) for name, field in SettledSpec.model_fields.items()}
+_OptionalFields: Any = cast(Any, create_model("Spec", __base__=Strict, **_optional_fields))
+
+
+class Spec(_OptionalFields):
+    """An absent or null field takes its default."""
 
     @model_validator(mode="after")
     def _no_contradiction(self) -> Self:
@@ -129,3 +200,7 @@ class Spec(Strict):
         if self.min_features and self.max_features and self.min_features > self.max_features:
             raise ValueError("min_features is above max_features")
         return self
+
+    def asked(self) -> dict[str, Any]:
+        """The fields of the search that were given."""
+        return self.model_dump(exclude_none=True, include=set(SettledSpec.model_fields))

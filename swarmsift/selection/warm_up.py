@@ -3,25 +3,22 @@
 import numpy as np
 
 from swarmsift.control import Control
+from swarmsift.models.registry import models
+from swarmsift.optimizers.registry import optimizers
 from swarmsift.tables.table import Column, Table
 
 from .job import select
 from .spec import Spec
 
-_JOBS: list[dict] = [
-    {"optimizer": "auto", "max_features": 2, "max_evaluations": 5, "optimizer_params": {"trees": 3}},
-    {"optimizer": "random", "max_features": 1},
-    *({"optimizer": name} for name in ("fafs", "qpaco", "svb_bpso")),
-]
+# The cap on features brings in the repair of masks.
+_SMALL = {"population": 4, "iterations": 1, "max_evaluations": 5, "max_features": 1, "validation": {"method": "none"}}
 
 
 def warm_up() -> None:
     values = np.random.default_rng(0).random((4, 24))
     values[-1] = np.arange(24) % 2
     table = Table([Column(name, "numeric") for name in "abcy"], values, target="y")
-    for job in _JOBS:
-        select(
-            table,
-            Spec.parse({"population": 4, "iterations": 1, "validation": {"test_size": 0.3}, **job}),
-            control=Control(1),
-        )
+    jobs = [{"optimizer": name} for name, optimizer in optimizers().items() if optimizer.has_kernels]
+    jobs += [{"classifier": name} for name, model in models().items() if model.has_kernels]
+    for job in jobs:
+        select(table, Spec.parse(_SMALL | job), control=Control(1))

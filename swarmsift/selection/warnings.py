@@ -1,4 +1,4 @@
-"""What a reader should know before trusting a result: its stability, and plain warnings."""
+"""What a reader should know before trusting a result."""
 
 from collections.abc import Iterator
 
@@ -9,110 +9,88 @@ from swarmsift.schemas import Notice
 from swarmsift.tables import leaks
 
 from .plan import Plan
-from .result import Result, Stability
+from .result import Result
 
 _STABLE = 0.4  # below this, Nogueira, Sechidis and Brown call agreement poor
 
 
-def stability(plan: Plan, subsets: list[np.ndarray]) -> Stability:
-    share = np.bincount(np.concatenate(subsets), minlength=len(plan.names)) / len(subsets)
-    index, by_chance = None, share.mean() * (1 - share.mean())
-    if len(subsets) > 1:
-        variance = (share * (1 - share)).mean() * len(subsets) / (len(subsets) - 1)
-        index = 1 - variance / by_chance if by_chance else 1.0
-    return Stability(frequency=dict(zip(plan.names, share.tolist())), index=index)
-
-
-def _about_the_rows(plan: Plan) -> Iterator[tuple[str, str]]:
-    design, labelled = plan.designs[0], len(plan.rows)
-    labels = np.full(plan.table.n_rows, -1)
-    labels[plan.rows] = plan.population.strata
-    if leak := leaks.warning(plan.table, plan.features, labels):
-        yield "target_leak", leak
-    if rare := [plan.classes[at] for at in plan.population.unsplittable_strata()]:
-        yield (
-            "rare_class",
-            f"Too few rows to split, so trained on but left out of the metrics: class {listing(rare)}.",
-        )
-    if unlabelled := plan.table.n_rows - labelled:
-        yield "unlabelled_rows", f"{unlabelled} rows have no label and were left out."
-    if plan.copied_rows:
-        yield (
-            "repeated_rows",
-            f"{plan.copied_rows} rows repeat earlier ones. Copies stayed on one side of every split.",
-        )
-    if plan.unseen_classes:
-        yield (
-            "unseen_classes",
-            f"Only the test table has {listing(plan.unseen_classes)}; those rows count as errors.",
-        )
-    if labelled > plan.spec.max_search_rows:
-        yield (
-            "sampled_rows",
-            f"The search used a sample of {len(design.search)} of the {labelled} rows (max_search_rows).",
-        )
-    if labelled > len(design.fit):
-        yield (
-            "sampled_fit",
-            f"The model trains on a sample of {len(design.fit)} of the {labelled} rows (max_fit_rows).",
-        )
-    if plan.spec.order_by and len(design.search) < min(labelled, plan.spec.max_search_rows):
-        yield (
-            "straddling_groups",
-            "Rows whose group or copy began in an earlier period were left out of that split.",
-        )
-
-
-def _about_the_search(plan: Plan, result: Result, clock_stopped: bool) -> Iterator[tuple[str, str]]:
-    search = result.search
-    if clock_stopped:
-        yield (
-            "time_limit",
-            "The clock stopped the search, so the seed will not repeat this result. Raise time_limit_s.",
-        )
-    if search.n_columns < len(plan.names):
-        yield (
-            "prefiltered",
-            f"The search used the best {search.n_columns} of {len(plan.names)} columns by F-score (prefilter).",
-        )
-    if search.unconverged:
-        yield (
-            "unconverged",
-            f"{search.unconverged} candidates did not converge within the solver's limits. Lower C.",
-        )
-
-
-def _about_the_scores(result: Result, beats_chance: bool) -> Iterator[tuple[str, str]]:
+def _about_the_scores(plan: Plan, result: Result, beats_chance: bool) -> Iterator[Notice]:
     if result.metrics and not beats_chance:
-        chance, found = 1 / len(result.metrics.per_class), result.metrics.balanced_accuracy
-        yield (
-            "no_better_than_chance",
-            (
-                f"The subset is no better than chance on unseen rows, as far as they can tell: balanced accuracy is "
-                f"{found:.2f} and guessing gives {chance:.2f}."
-            ),
+        chance = 1 / len(result.metrics.per_class)
+        message = (
+            "The subset is no better than chance on unseen rows, as far as they can tell: balanced accuracy is "
+            f"{result.metrics.balanced_accuracy:.2f} and guessing gives {chance:.2f}."
         )
-    metric = result.search.metric
-    if result.baseline and result.baseline.difference.intervals[metric][1] < 0:
-        loss = -getattr(result.baseline.difference, metric)
-        yield (
-            "worse_than_all_features",
-            (f"The subset is clearly worse than all features: {metric} is {loss:.3f} lower on unseen rows."),
-        )
+        yield Notice(code="no_better_than_chance", message=message)
+    metric = plan.metric
+    if result.baseline:
+        low, high = result.baseline.difference.intervals[metric.name]
+        if high < 0 if metric.greater_is_better else low > 0:
+            loss = abs(getattr(result.baseline.difference, metric.name))
+            side = "lower" if metric.greater_is_better else "higher"
+            message = (
+                f"The subset is clearly worse than all features: {metric.name} is {loss:.3f} {side} on unseen rows."
+            )
+            yield Notice(code="worse_than_all_features", message=message)
     if result.stability and result.stability.index is not None and result.stability.index < _STABLE:
-        yield (
-            "unstable_selection",
-            (
-                f"The selection is unstable: other rows lead to other columns (index {result.stability.index:.2f}). "
-                "It may predict well, but is not the only subset that does."
-            ),
+        message = (
+            f"The selection is unstable: other rows lead to other columns (index {result.stability.index:.2f}). "
+            "It may predict well, but is not the only subset that does."
         )
+        yield Notice(code="unstable_selection", message=message)
 
 
-def warnings(plan: Plan, result: Result, clock_stopped: bool, beats_chance: bool) -> list[Notice]:
-    found = (
-        *_about_the_scores(result, beats_chance),
-        *_about_the_search(plan, result, clock_stopped),
+def _about_the_search(plan: Plan, result: Result) -> Iterator[Notice]:
+    search = result.search
+    if search.stop_reason == "time_limit":
+        message = "The clock stopped the search, so the seed will not repeat this result. Raise time_limit_s."
+        n_outer = len(plan.splits) - 1
+        if result.metrics and len(result.metrics.per_fold) < n_outer:
+            message += f" The metrics come from {len(result.metrics.per_fold)} of the {n_outer} outer folds."
+        yield Notice(code="time_limit", message=message)
+    if search.n_columns < len(plan.names):
+        message = f"The search used the best {search.n_columns} of {len(plan.names)} columns by F-score (prefilter)."
+        yield Notice(code="prefiltered", message=message)
+    if search.unconverged:
+        message = f"{search.unconverged} candidates did not converge within the solver's limits. Lower C."
+        yield Notice(code="unconverged", message=message)
+
+
+def _about_the_target(plan: Plan) -> Iterator[Notice]:
+    labels = np.full(plan.table.n_rows, -1)
+    labels[plan.rows] = plan.truth
+    if leak := leaks.warning(plan.table, plan.features, labels):
+        yield Notice(code="target_leak", message=leak)
+    if rare := [plan.task.classes[at] for at in plan.row_set.unsplittable_strata()]:
+        message = f"Too few rows to split, so trained on but left out of the metrics: class {listing(rare)}."
+        yield Notice(code="rare_class", message=message)
+    if unlabelled := plan.table.n_rows - len(plan.rows):
+        yield Notice(code="unlabelled_rows", message=f"{unlabelled} rows have no label and were left out.")
+    if plan.test and (unseen := plan.test.task.classes[len(plan.task.classes) :]):
+        message = f"Only the test table has {listing(unseen)}; those rows count as errors."
+        yield Notice(code="unseen_classes", message=message)
+
+
+def _about_the_rows(plan: Plan) -> Iterator[Notice]:
+    split, n_rows, most_searched = plan.splits[0], len(plan.rows), int(plan.spec.max_search_rows)
+    if plan.n_copied_rows:
+        message = f"{plan.n_copied_rows} rows repeat earlier ones. Copies stayed on one side of every split."
+        yield Notice(code="repeated_rows", message=message)
+    if n_rows > most_searched:
+        message = f"The search used a sample of {len(split.search)} of the {n_rows} rows (max_search_rows)."
+        yield Notice(code="sampled_rows", message=message)
+    if n_rows > len(split.fit):
+        message = f"The model trains on a sample of {len(split.fit)} of the {n_rows} rows (max_fit_rows)."
+        yield Notice(code="sampled_fit", message=message)
+    if plan.spec.order_by and len(split.search) < min(n_rows, most_searched):
+        message = "Rows whose group or copy began in an earlier period were left out of that split."
+        yield Notice(code="straddling_groups", message=message)
+
+
+def warnings_for(plan: Plan, result: Result, beats_chance: bool) -> list[Notice]:
+    return [
+        *_about_the_scores(plan, result, beats_chance),
+        *_about_the_search(plan, result),
+        *_about_the_target(plan),
         *_about_the_rows(plan),
-    )
-    return [Notice(code=code, message=message) for code, message in found]
+    ]

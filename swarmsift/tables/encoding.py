@@ -1,66 +1,58 @@
-"""Imputing, scaling and one-hot coding, learnt from training rows, as the exported pipeline does them."""
+"""Turns features into the matrix that a model sees. Searches, held-out rows and predictions all use this."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
+from .scaling import Step, learn_and_apply
+
 MOST_CATEGORIES = 100
-N_QUANTILES = 1000
-_LARGEST = 1e15  # its square, summed over the columns, still fits a float32
 
 
-def kept_categories(codes: np.ndarray) -> np.ndarray:
-    """The commonest get a column each. A rarer, new or missing one is all zeros."""
+def _commonest(codes: np.ndarray) -> np.ndarray:
     found, counts = np.unique(codes[~np.isnan(codes)], return_counts=True)
-    return np.sort(found[np.argsort(-counts, kind="stable")[:MOST_CATEGORIES]]) if len(found) else np.zeros(1)
+    if not len(found):
+        return np.zeros(1)
+    return np.sort(found[np.argsort(-counts, kind="stable")[:MOST_CATEGORIES]])
 
 
-def _medians(numbers: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    medians = np.zeros(len(numbers))
-    ranked = np.sort(numbers[wanted], axis=1)
-    known = np.count_nonzero(~np.isnan(ranked), axis=1)[:, None]
-    middle = np.take_along_axis(ranked, np.hstack([(known - 1) // 2, known // 2]), axis=1)
-    medians[wanted] = np.nan_to_num(middle.mean(axis=1))
-    return medians
+@dataclass(frozen=True)
+class Encoding:
+    """A number becomes one scaled column. Each of a feature's commonest categories becomes a 0/1 column, so a
+    rarer, new or missing one is all zeros. Arrays are (features, rows) going in and (columns, rows) coming out."""
 
+    categorical: np.ndarray  # for each feature
+    categories: dict[int, np.ndarray]  # the codes that get a column, by feature
+    steps: list[Step]  # for the numeric features
 
-def _scale_by_quantile(numbers: np.ndarray, n_train: int) -> None:
-    shares = np.linspace(0, 1, min(n_train, N_QUANTILES))
-    ranked = np.sort(numbers[:, :n_train], axis=1)
-    places, whole = shares * (n_train - 1), np.arange(n_train)
-    for cells, known in zip(numbers, ranked):
-        marks = known if len(shares) == n_train else np.interp(places, whole, known)
-        middle = (np.interp(cells, marks, shares) - np.interp(-cells, -marks[::-1], -shares[::-1])) / 2
-        cells[:] = np.where(cells <= marks[0], 0, np.where(cells >= marks[-1], 1, middle))
+    @classmethod
+    def learn(cls, values: np.ndarray, categorical: np.ndarray, scaling: str) -> tuple[Self, np.ndarray]:
+        """Returns the encoding and the float32 matrix of the training rows."""
+        categories = {int(feature): _commonest(values[feature]) for feature in np.flatnonzero(categorical)}
+        numbers = values[~categorical]
+        encoding = cls(categorical, categories, learn_and_apply(numbers, scaling) if len(numbers) else [])
+        return encoding, encoding._assemble(values, numbers, np.float32)
 
+    @cached_property
+    def offsets(self) -> np.ndarray:
+        """Feature f owns the columns offsets[f]:offsets[f + 1]."""
+        widths = np.ones(len(self.categorical), np.int64)
+        widths[self.categorical] = [len(codes) for codes in self.categories.values()]
+        return np.append(0, widths.cumsum())
 
-def _scale(numbers: np.ndarray, n_train: int, scaling: str) -> None:
-    """In place. Every column is also centred: that moves no distance, and spares float32's digits."""
-    gaps = np.isnan(numbers)
-    np.copyto(numbers, _medians(numbers[:, :n_train], gaps.any(axis=1))[:, None], where=gaps)
-    if scaling == "quantile":
-        _scale_by_quantile(numbers, n_train)
-    np.clip(numbers, -1e150, 1e150, out=numbers)
-    train = numbers[:, :n_train]
-    extent = np.ptp(train, axis=1)
-    numbers -= train.mean(axis=1, keepdims=True)
-    if scaling in ("minmax", "standard"):
-        unit = extent if scaling == "minmax" else train.std(axis=1)
-        numbers /= np.where((extent > 0) & (unit > 0), unit, 1)[:, None]
-    np.clip(numbers, -_LARGEST, _LARGEST, out=numbers)
+    def apply(self, values: np.ndarray) -> np.ndarray:
+        """The float64 matrix of other rows."""
+        numbers = values[~self.categorical]
+        for step in self.steps:
+            step.apply(numbers)
+        return self._assemble(values, numbers, np.float64)
 
-
-def prepare(values: np.ndarray, categorical: np.ndarray, n_train: int, scaling: str) -> tuple[np.ndarray, np.ndarray]:
-    """`values` is (features, rows), of which only the first `n_train` rows teach anything.
-
-    Returns the float32 matrix and the offsets of each feature's columns in it.
-    """
-    categories = {at: kept_categories(values[at, :n_train]) for at in np.flatnonzero(categorical)}
-    widths = np.ones(len(values), np.int64)
-    widths[categorical] = [len(kept) for kept in categories.values()]
-    offsets = np.append(0, widths.cumsum())
-    matrix = np.empty((offsets[-1], values.shape[1]), np.float32)
-    numbers = values[~categorical]
-    _scale(numbers, n_train, scaling)
-    matrix[offsets[:-1][~categorical]] = numbers
-    for at, kept in categories.items():
-        matrix[offsets[at] : offsets[at + 1]] = values[at] == kept[:, None]
-    return matrix, offsets
+    def _assemble(self, values: np.ndarray, numbers: np.ndarray, dtype: type) -> np.ndarray:
+        offsets = self.offsets
+        matrix = np.empty((offsets[-1], values.shape[1]), dtype)
+        matrix[offsets[:-1][~self.categorical]] = numbers
+        for feature, codes in self.categories.items():
+            matrix[offsets[feature] : offsets[feature + 1]] = values[feature] == codes[:, None]
+        return matrix

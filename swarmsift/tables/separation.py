@@ -4,14 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swarmsift.models.batch import Rows
-
 
 class ClassMoments(NamedTuple):
     """Of the classes that occur."""
 
     sizes: np.ndarray
-    offsets: np.ndarray  # (columns, classes): class mean minus overall mean
+    deviations: np.ndarray  # (columns, classes): class mean minus overall mean
     squares: np.ndarray  # (columns, classes): summed squares about the class mean
 
 
@@ -25,12 +23,14 @@ def class_moments(matrix: np.ndarray, labels: np.ndarray) -> ClassMoments:
     return ClassMoments(sizes, means - (means @ sizes / sizes.sum())[:, None], squares)
 
 
-def per_feature(rows: Rows, per_column: np.ndarray) -> np.ndarray:
-    return np.add.reduceat(per_column, rows.offsets[:-1])
+def per_feature(offsets: np.ndarray, per_column: np.ndarray) -> np.ndarray:
+    """Sums over the matrix columns of each feature."""
+    return np.add.reduceat(per_column, offsets[:-1])
 
 
-def f_scores(rows: Rows, among: np.ndarray | slice = slice(None)) -> np.ndarray:
-    """Summed squared offsets of the class means, over the summed class variances."""
-    sizes, offsets, squares = class_moments(rows.matrix[:, among], rows.labels[among])
-    within = (squares / np.maximum(sizes - 1, 1)).sum(axis=1)
-    return per_feature(rows, (offsets**2).sum(axis=1)) / (per_feature(rows, within) + 1e-12)
+def f_scores(matrix: np.ndarray, offsets: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Summed squared deviations of the class means, over the summed class variances."""
+    moments = class_moments(matrix, labels)
+    between = (moments.deviations**2).sum(axis=1)
+    within = (moments.squares / np.maximum(moments.sizes - 1, 1)).sum(axis=1)
+    return per_feature(offsets, between) / (per_feature(offsets, within) + 1e-12)

@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 from swarmsift.control import Cancelled, Control
 from swarmsift.errors import SwarmsiftError
 from swarmsift.logs import log
+from swarmsift.selection.delivery import training_table
 from swarmsift.selection.job import run_plan
 from swarmsift.selection.plan import make_plan
-from swarmsift.selection.training import training_table
 from swarmsift.store import checkpoints, leases, tables
 from swarmsift.store.database import OUTAGES, Database
 from swarmsift.store.job_spec import JobSpec

@@ -7,9 +7,13 @@ from hypothesis import strategies as st
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from swarmsift.control import Control
-from swarmsift.models import scorer as scorer_module
-from swarmsift.models.batch import FRAGILE, SOUND, Rows
-from swarmsift.models.scorer import Scorer
+from swarmsift.metrics.accuracy import Accuracy
+from swarmsift.models.batch import FRAGILE, SOUND
+from swarmsift.models.cross_validator import CrossValidator
+from swarmsift.models.folded import FoldedRows
+from swarmsift.models.registry import models
+from swarmsift.models.svm import model as svm_model
+from swarmsift.tables.tasks import Classification
 from tests.support.tables import oracle_classifier
 
 seeds = st.integers(0, 10_000)
@@ -29,24 +33,16 @@ def problem(seed, rows=None, classes=None, columns=None):
     return values, labels, rng.permutation(rows) % 5
 
 
-def scorer_for(values, labels, folds, classifier, balanced=False, ordered=False):
-    matrix, variances = np.ascontiguousarray(values.T), values.var(axis=0).astype(float)
-    rows = Rows(
-        matrix,
-        np.arange(len(matrix) + 1),
-        variances,
-        labels,
-        int(labels.max()) + 1,
-        folds,
-        int(folds.max()) + 1,
-        ordered,
-    )
-    return Scorer("test", rows, labels, classifier, balanced, "accuracy", None, Control(1))
+def validator_for(values, labels, folds, classifier, balanced=False, ordered=False):
+    task = Classification(tuple(f"class {label}" for label in range(labels.max() + 1)))
+    matrix, offsets = np.ascontiguousarray(values.T), np.arange(values.shape[1] + 1)
+    data = FoldedRows.of(task, matrix, offsets, labels, balanced=balanced, folds=folds, ordered=ordered)
+    return CrossValidator("test", data, models()[classifier], Accuracy(), Control(1))
 
 
 def ours(values, labels, folds, classifier, parameters, balanced=False, ordered=False):
-    scorer = scorer_for(values, labels, folds, classifier, balanced, ordered)
-    batch = scorer.predict(np.ones((1, values.shape[1]), bool), np.array([[*parameters.values(), 0, 0][:2]]))
+    validator = validator_for(values, labels, folds, classifier, balanced, ordered)
+    batch = validator.predict(np.ones((1, values.shape[1]), bool), validator.model.space.points(1, **parameters))
     return batch.predictions[0], batch.status[0]
 
 
@@ -129,7 +125,7 @@ def test_ordered_folds_train_on_earlier_rows_only(classifier, parameters):
 def test_a_small_kernel_cache_changes_no_prediction(classes, monkeypatch):
     values, labels, folds = problem(5, classes=classes, columns=60)
     roomy, _ = ours(values, labels, folds, "svm", {"C": 3000, "gamma": 0.01})
-    monkeypatch.setattr(scorer_module, "_CACHE_CELLS", 1)
+    monkeypatch.setattr(svm_model, "MOST_CACHED_KERNEL_VALUES", 1)
     assert (ours(values, labels, folds, "svm", {"C": 3000, "gamma": 0.01})[0] == roomy).all()
 
 

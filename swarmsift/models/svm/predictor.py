@@ -1,56 +1,147 @@
-"""A fitted SVC's one-against-one decisions as matrix products, which is several times faster than libsvm."""
+"""A fitted SVM. Its one-against-one decisions are matrix products, which is several times faster than libsvm."""
 
 import itertools
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
-from sklearn.metrics.pairwise import linear_kernel, rbf_kernel
 
-_KERNEL_CELLS = 250_000
+from swarmsift.models.contract import Predictions, Predictor
+from swarmsift.models.folded import FoldedRows
+from swarmsift.models.kernels.distances import LINEAR
+
+_KERNEL_VALUES_AT_ONCE = 250_000  # they stay in the processor's cache
+_FEWEST_ROWS_AT_ONCE = 128
 
 
-class Duels(NamedTuple):
-    """Each class's support vectors give one sum for each opponent. A duel adds two of the sums."""
+def _class_pairs(n_classes: int) -> np.ndarray:
+    """(pairs, 2), in libsvm's order."""
+    return np.array(list(itertools.combinations(range(n_classes), 2)))
 
-    vectors: list[np.ndarray]
-    coefficients: list[np.ndarray]  # (support vectors, opponents)
-    first_sums: np.ndarray
-    second_sums: np.ndarray
-    intercepts: np.ndarray
-    first_wins: np.ndarray  # (duels, classes): what a win of the first class adds to the votes
-    default_votes: np.ndarray  # when the second class wins every duel
-    gamma: float | None
+
+@dataclass(frozen=True)
+class SvmPredictor(Predictor):
+    """In libsvm's layout: a support vector has one coefficient against each other class, and a pair's decision,
+    positive for its first class, adds the sums of both classes against one another."""
+
+    classes: tuple[str, ...]
+    C: float
+    gamma: float
+    balanced: bool
+    vectors: np.ndarray  # (support vectors, columns), sorted by class
+    ends: np.ndarray  # where each class's support vectors end
+    coefficients: np.ndarray  # (support vectors, classes - 1)
+    intercepts: np.ndarray  # (pairs,)
 
     @classmethod
-    def of(cls, svc: Any) -> "Duels":
-        k, cuts = len(svc.classes_), svc.n_support_.cumsum()[:-1]
-        first, second = np.array(list(itertools.combinations(range(k), 2))).T
-        sign = -1 if k == 2 else 1  # scikit-learn flips libsvm's sign for two classes
-        return cls(
-            vectors=np.split(svc.support_vectors_, cuts),
-            coefficients=np.split(sign * svc.dual_coef_.T, cuts),
-            first_sums=first * (k - 1) + second - 1,
-            second_sums=second * (k - 1) + first,
-            intercepts=sign * svc.intercept_,
-            first_wins=np.eye(k)[first] - np.eye(k)[second],
-            default_votes=np.arange(k, dtype=float),
-            gamma=svc.gamma if svc.kernel == "rbf" else None,
-        )
+    def of(cls, data: FoldedRows, C: float, multipliers: np.ndarray, intercepts: np.ndarray, gamma: float) -> Self:
+        """From the solver's solution."""
+        n_classes = len(data.task.classes)
+        support = np.flatnonzero(multipliers.any(axis=1))
+        support = support[np.argsort(data.truth[support], kind="stable")]
+        labels = data.truth[support]
+        vectors = np.array(data.rows.matrix[:, support].T, float, order="C")
+        against_others = np.arange(n_classes) != labels[:, None]
+        coefficients = multipliers[support][against_others].reshape(len(support), n_classes - 1).astype(float)
+        ends = np.bincount(labels, minlength=n_classes).cumsum()
+        pair_intercepts = intercepts[tuple(_class_pairs(n_classes).T)]
+        fitted = cls(data.task.classes, C, gamma, data.balanced, vectors, ends, coefficients, pair_intercepts)
+        fitted._move_to_the_usual_kernel()
+        return fitted
 
-    def _decisions(self, rows: np.ndarray) -> np.ndarray:
-        vectors = np.vstack(self.vectors)
-        kernel = linear_kernel(rows, vectors) if self.gamma is None else rbf_kernel(rows, vectors, self.gamma)
-        blocks = np.split(kernel, np.cumsum([len(own) for own in self.vectors])[:-1], axis=1)
-        sums = np.hstack([block @ own for block, own in zip(blocks, self.coefficients)])
-        return sums[:, self.first_sums] + sums[:, self.second_sums] + self.intercepts
+    def _move_to_the_usual_kernel(self) -> None:
+        """The solver's kernels differ from the usual ones by terms that cancel when a pair's coefficients sum to
+        zero. Rounded to float32 they do not quite, which a large C would show, so the largest takes up the rest."""
+        for pair, (first, second) in enumerate(self._pairs):
+            own = self.coefficients[self._spans[first], second - 1]
+            other = self.coefficients[self._spans[second], first]
+            if len(own):
+                own[own.argmax()] -= own.sum() + other.sum()
+            if self.gamma == LINEAR:  # it solved with minus half the squared distance
+                norms = self._norms
+                self.intercepts[pair] -= (own @ norms[self._spans[first]] + other @ norms[self._spans[second]]) / 2
 
-    def judge(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's class, and its scores: decision values for two classes, shares of the votes for more."""
-        step = max(_KERNEL_CELLS // max(sum(map(len, self.vectors)), len(self.intercepts)), 128)
-        winners, scores = [], []
-        for start in range(0, len(rows), step):
-            decisions = self._decisions(rows[start : start + step])
-            votes = (decisions > 0) @ self.first_wins + self.default_votes
-            winners.append(votes.argmax(axis=1))
-            scores.append(decisions * [1, -1] if len(self.intercepts) == 1 else votes / len(self.intercepts))
-        return np.concatenate(winners), np.concatenate(scores)
+    @cached_property
+    def _pairs(self) -> np.ndarray:
+        return _class_pairs(len(self.classes))
+
+    @cached_property
+    def _spans(self) -> list[slice]:
+        return [slice(start, end) for start, end in itertools.pairwise([0, *self.ends])]
+
+    @cached_property
+    def _norms(self) -> np.ndarray:
+        return np.square(self.vectors).sum(axis=1)
+
+    @cached_property
+    def _sums_of_pairs(self) -> tuple[np.ndarray, np.ndarray]:
+        """Where each pair's two sums lie when all the classes' sums stand side by side."""
+        first, second = self._pairs.T
+        n_others = len(self.classes) - 1
+        return first * n_others + second - 1, second * n_others + first
+
+    @cached_property
+    def _votes(self) -> tuple[np.ndarray, np.ndarray]:
+        """The votes if the second class of every pair wins, and what each win of a first class changes."""
+        one_hot = np.eye(len(self.classes))
+        first, second = self._pairs.T
+        return one_hot[second].sum(axis=0), one_hot[first] - one_hot[second]
+
+    def _decisions(self, matrix: np.ndarray) -> np.ndarray:
+        kernel = matrix @ self.vectors.T
+        if self.gamma != LINEAR:
+            kernel *= 2 * self.gamma
+            kernel -= self.gamma * self._norms
+            kernel -= self.gamma * np.square(matrix).sum(axis=1, keepdims=True)
+            np.exp(np.minimum(kernel, 0, out=kernel), out=kernel)
+        sums = np.hstack([kernel[:, span] @ self.coefficients[span] for span in self._spans])
+        of_first, of_second = self._sums_of_pairs
+        return sums[:, of_first] + sums[:, of_second] + self.intercepts
+
+    def predict(self, matrix: np.ndarray) -> Predictions:
+        """The scores are decision values for two classes, and shares of the votes for more."""
+        n_pairs = len(self._pairs)
+        step = max(_KERNEL_VALUES_AT_ONCE // max(len(self.vectors), n_pairs), _FEWEST_ROWS_AT_ONCE)
+        base_votes, vote_changes = self._votes
+        labels, scores = [], []
+        for start in range(0, len(matrix), step):
+            decisions = self._decisions(matrix[start : start + step])
+            votes = (decisions > 0) @ vote_changes + base_votes
+            labels.append(votes.argmax(axis=1))
+            scores.append(decisions * [1, -1] if n_pairs == 1 else votes / n_pairs)
+        return Predictions(np.concatenate(labels), np.concatenate(scores))
+
+    def estimator(self) -> Any:
+        """An SVC that is fitted on a row of each class, to set it up, and then given this solution."""
+        from sklearn.svm import SVC
+
+        kernel = {"kernel": "linear"} if self.gamma == LINEAR else {"gamma": self.gamma}
+        svc = SVC(C=self.C, class_weight="balanced" if self.balanced else None, **kernel)
+        svc.fit(np.zeros((len(self.classes), self.vectors.shape[1])), np.array(self.classes, object))
+        svc.support_ = np.arange(len(self.vectors), dtype=np.int32)
+        svc.support_vectors_ = self.vectors
+        svc._n_support = np.diff(self.ends, prepend=0).astype(np.int32)
+        svc._dual_coef_ = np.ascontiguousarray(self.coefficients.T)
+        svc._intercept_ = self.intercepts
+        sign = -1 if len(self.classes) == 2 else 1  # scikit-learn shows libsvm's sign flipped for two classes
+        svc.dual_coef_ = sign * svc._dual_coef_
+        svc.intercept_ = sign * svc._intercept_
+        return svc
+
+    def onnx(self, op: Any, matrix: str) -> str:
+        """ONNX's own SVM operator computes in float32, which is too coarse for a large C."""
+        row_norms = op("ReduceSum", op("Mul", matrix, matrix), 1)
+        sums = []
+        for span in self._spans:
+            kernel = op("MatMul", matrix, self.vectors[span].T)
+            if self.gamma != LINEAR:
+                squared = op("Sub", op("Add", row_norms, self._norms[span]), op("Add", kernel, kernel))
+                kernel = op("Exp", op("Mul", squared, -self.gamma))
+            sums.append(op("MatMul", kernel, self.coefficients[span]))
+        side_by_side = op("Concat", *sums, axis=1)
+        decisions = op("Add", *(op("Gather", side_by_side, places, axis=1) for places in self._sums_of_pairs))
+        first_wins = op.double(op("Greater", decisions, -self.intercepts))
+        base_votes, vote_changes = self._votes
+        votes = op("Add", op("MatMul", first_wins, vote_changes), base_votes)
+        return op("Div", votes, float(len(self._pairs)))

@@ -3,8 +3,9 @@
 import numpy as np
 from pydantic import Field
 
+from swarmsift.optimizers.contract import Optimizer
 from swarmsift.optimizers.presets import method_defaults
-from swarmsift.optimizers.registry import optimizer
+from swarmsift.optimizers.problem import Setup
 from swarmsift.optimizers.subset_search import SubsetSearch
 from swarmsift.schemas import Strict
 
@@ -23,7 +24,7 @@ def _child(first: np.ndarray, second: np.ndarray, rng: np.random.Generator, para
 
 
 def _improved(search: SubsetSearch, mask: np.ndarray, ripple: int) -> tuple[np.ndarray, float]:
-    missing, fitness = search.target_size - int(np.count_nonzero(mask)), None
+    missing, fitness = search.formula.target_size - int(np.count_nonzero(mask)), None
     for direction in [missing > 0] * abs(missing) or [False, True]:
         for adding in [direction] * ripple + [not direction] * (ripple - 1):
             choices = np.flatnonzero((mask != adding) & ~search.constraints.forced)
@@ -35,23 +36,28 @@ def _improved(search: SubsetSearch, mask: np.ndarray, ripple: int) -> tuple[np.n
     return mask, search.evaluate_masks(mask[None])[0] if fitness is None else fitness
 
 
-@optimizer(
-    title="Hybrid genetic algorithm (BGA)",
-    citation="Oh, Lee and Moon 2004",
-    defaults=method_defaults("qpaco", fitness="target_size"),
-    params=Params,
-    masks_only=True,
-    least_population=2,
-    auto_columns=1000,
-    most_columns=5000,
-)
-def bga(search: SubsetSearch, rng: np.random.Generator, params: Params) -> None:
-    search.target_share, search.max_evaluations = params.target_share, search.planned_evaluations
-    members = rng.random((search.population, search.n_features)) < search.target_size / search.n_features
-    fitness, odds = search.evaluate_masks(members), np.cumsum(0.75 ** np.arange(search.population))
-    while True:
-        parents = np.argsort(fitness, kind="stable")[np.searchsorted(odds, rng.random(2) * odds[-1])]
-        child, score = _improved(search, _child(members[parents[0]], members[parents[1]], rng, params), params.ripple)
-        beaten = parents[score < fitness[parents]]
-        replaced = beaten[(members[beaten] != child).sum(axis=1).argmin()] if len(beaten) else fitness.argmax()
-        members[replaced], fitness[replaced] = child, score
+class Bga(Optimizer):
+    name = "bga"
+    title = "Hybrid genetic algorithm (BGA)"
+    citation = "Oh, Lee and Moon 2004"
+    defaults = method_defaults("qpaco", fitness="target_size")
+    params = Params
+    masks_only = True
+    least_population = 2
+    auto_columns = 1000
+    most_columns = 5000
+
+    def setup(self, params: Params) -> Setup:
+        return Setup(target_share=params.target_share, has_iterations=False)
+
+    def run(self, search: SubsetSearch, rng: np.random.Generator, params: Params) -> None:
+        members = rng.random((search.population, search.n_features)) < search.formula.target_size / search.n_features
+        fitness, odds = search.evaluate_masks(members), np.cumsum(0.75 ** np.arange(search.population))
+        while True:
+            parents = np.argsort(fitness, kind="stable")[np.searchsorted(odds, rng.random(2) * odds[-1])]
+            child, score = _improved(
+                search, _child(members[parents[0]], members[parents[1]], rng, params), params.ripple
+            )
+            beaten = parents[score < fitness[parents]]
+            replaced = beaten[(members[beaten] != child).sum(axis=1).argmin()] if len(beaten) else fitness.argmax()
+            members[replaced], fitness[replaced] = child, score

@@ -4,9 +4,9 @@ import numpy as np
 from pydantic import Field
 
 from swarmsift.optimizers.algorithms.shared.moves import keep_better, sigmoid
-from swarmsift.optimizers.ledger import Judge
+from swarmsift.optimizers.contract import Optimizer
 from swarmsift.optimizers.presets import method_defaults
-from swarmsift.optimizers.registry import optimizer
+from swarmsift.optimizers.problem import Scoring
 from swarmsift.optimizers.subset_search import SubsetSearch
 from swarmsift.schemas import Strict
 
@@ -20,12 +20,12 @@ class Params(Strict):
 
 class Swarm:
     def __init__(
-        self, search: SubsetSearch, rng: np.random.Generator, params: Params, judge: Judge | None = None
+        self, search: SubsetSearch, rng: np.random.Generator, params: Params, scoring: Scoring | None = None
     ) -> None:
-        self.search, self.rng, self.params, self.judge = search, rng, params, judge
+        self.search, self.rng, self.params, self.scoring = search, rng, params, scoring
         self.masks = search.random_masks(rng)
         self.velocity = rng.uniform(-params.max_velocity, params.max_velocity, self.masks.shape)
-        self.fitness = search.evaluate_masks(self.masks, judge=judge)
+        self.fitness = search.evaluate_masks(self.masks, scoring=scoring)
         self.bests, self.best_fitness = self.masks.copy(), self.fitness.copy()
 
     def step(self) -> None:
@@ -34,18 +34,23 @@ class Swarm:
         pull = params.cognitive * own * (self.bests - bits) + params.social * shared * (self.search.best - bits)
         self.velocity = (params.inertia * self.velocity + pull).clip(-params.max_velocity, params.max_velocity)
         self.masks = draws < sigmoid(self.velocity)
-        self.fitness = self.search.evaluate_masks(self.masks, judge=self.judge)
+        self.fitness = self.search.evaluate_masks(self.masks, scoring=self.scoring)
         keep_better(self.bests, self.best_fitness, self.masks, self.fitness)
 
 
-@optimizer(
-    title="Binary particle swarm optimisation",
-    citation="Kennedy and Eberhart 1997",
-    defaults=method_defaults("imfo"),
-    params=Params,
-    masks_only=True,
-)
-def bpso(search: SubsetSearch, rng: np.random.Generator, params: Params, judge: Judge | None = None) -> None:
-    swarm = Swarm(search, rng, params, judge)
+def fly(search: SubsetSearch, rng: np.random.Generator, params: Params, scoring: Scoring | None = None) -> None:
+    swarm = Swarm(search, rng, params, scoring)
     for _ in search.iterations():
         swarm.step()
+
+
+class Bpso(Optimizer):
+    name = "bpso"
+    title = "Binary particle swarm optimisation"
+    citation = "Kennedy and Eberhart 1997"
+    defaults = method_defaults("imfo")
+    params = Params
+    masks_only = True
+
+    def run(self, search: SubsetSearch, rng: np.random.Generator, params: Params) -> None:
+        fly(search, rng, params)

@@ -4,12 +4,14 @@ import numpy as np
 from pydantic import Field
 
 from swarmsift.models import tuning
-from swarmsift.optimizers.ledger import Verdicts
+from swarmsift.models.tuning import Scored
+from swarmsift.optimizers.contract import Optimizer
 from swarmsift.optimizers.presets import method_defaults
-from swarmsift.optimizers.registry import optimizer
+from swarmsift.optimizers.problem import Scoring
 from swarmsift.optimizers.subset_search import SubsetSearch
 
 from . import bpso
+from .shared.support_vectors import libsvm_grid
 
 
 class Params(bpso.Params):
@@ -17,19 +19,23 @@ class Params(bpso.Params):
     grid_step: int = Field(4, ge=1, le=10, description="Between grid points, in powers of two.")
 
 
-@optimizer(
-    title="Binary PSO with an SVM (BPSO-SVM)",
-    citation="Pan et al. 2011 (tuned); Qiao et al. 2006 (untuned)",
-    defaults=method_defaults("svb_bpso", fitness="inverse_size"),
-    params=Params,
-    masks_only=True,
-)
-def bpso_svm(search: SubsetSearch, rng: np.random.Generator, params: Params) -> None:
-    grid = tuning.libsvm_grid(search.scorer, search.box, params.grid_step)
+class BpsoSvm(Optimizer):
+    name = "bpso_svm"
+    title = "Binary PSO with an SVM (BPSO-SVM)"
+    citation = "Pan et al. 2011 (tuned); Qiao et al. 2006 (untuned)"
+    defaults = method_defaults("svb_bpso", fitness="inverse_size")
+    params = Params
+    masks_only = True
 
-    def judge(masks: np.ndarray, _: np.ndarray) -> Verdicts:
-        if params.tune:
-            return tuning.best_for_each(search.scorer, masks, np.tile(grid, (len(masks), 1, 1)))
-        return search.judge(masks, search.box.clip(np.column_stack([np.ones(len(masks)), 1 / masks.sum(axis=1)])))
+    def run(self, search: SubsetSearch, rng: np.random.Generator, params: Params) -> None:
+        n_folds = search.validator.n_folds
+        grid = tuning.thinned(libsvm_grid(search.space, params.grid_step), search.fits_left / n_folds)
 
-    bpso.bpso(search, rng, params, judge)
+        def tuned(masks: np.ndarray, _: np.ndarray) -> Scored:
+            return tuning.best_for_each(search.validator, masks, np.tile(grid, (len(masks), 1, 1)))
+
+        def untuned(masks: np.ndarray, _: np.ndarray) -> Scored:
+            defaults = search.space.points(len(masks), C=1, gamma=1 / masks.sum(axis=1))
+            return search.score_on_job_folds(masks, search.space.clip(defaults))
+
+        bpso.fly(search, rng, params, Scoring(tuned, len(grid) * n_folds) if params.tune else Scoring(untuned, n_folds))

@@ -6,8 +6,9 @@ import numpy as np
 from pydantic import Field
 
 from swarmsift.compiled import kernel
+from swarmsift.optimizers.contract import Optimizer
 from swarmsift.optimizers.presets import method_defaults
-from swarmsift.optimizers.registry import optimizer
+from swarmsift.optimizers.problem import Setup
 from swarmsift.optimizers.subset_search import SubsetSearch
 from swarmsift.schemas import Strict
 
@@ -61,13 +62,20 @@ def score(search: SubsetSearch, flies: np.ndarray) -> np.ndarray:
     return search.evaluate(search.lower + flies * (search.upper - search.lower))
 
 
-@optimizer(
-    title="Firefly feature selection (FAFS)", citation="Yang 2009", defaults=method_defaults("nofafs"), params=Params
-)
-def fafs(search: SubsetSearch, rng: np.random.Generator, params: Params) -> None:
-    search.fixed_threshold = params.threshold
-    flies = rng.random((search.population, search.dimension))
-    fitness = score(search, flies)
-    for _ in search.iterations():
-        flies = flown(flies, fitness, rng, params)
+class Fafs(Optimizer):
+    name = "fafs"
+    title = "Firefly feature selection (FAFS)"
+    citation = "Yang 2009"
+    defaults = method_defaults("nofafs")
+    params = Params
+    has_kernels = True
+
+    def setup(self, params: Params) -> Setup:
+        return Setup(threshold=params.threshold)
+
+    def run(self, search: SubsetSearch, rng: np.random.Generator, params: Params) -> None:
+        flies = rng.random((search.population, search.dimension))
         fitness = score(search, flies)
+        for _ in search.iterations():
+            flies = flown(flies, fitness, rng, params)
+            fitness = score(search, flies)

@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import Field
 
 from swarmsift.optimizers.algorithms.shared.moves import Elite, keep_better, sigmoid
+from swarmsift.optimizers.contract import Optimizer
 from swarmsift.optimizers.presets import method_defaults
-from swarmsift.optimizers.registry import optimizer
 from swarmsift.optimizers.search import Search
 
 from . import mfo
@@ -50,24 +50,27 @@ def feedback(
     return moths + alpha * (best - moths + pull) + theta
 
 
-@optimizer(
-    title="Improved moth-flame optimisation (IMFO-SVM)",
-    citation="Li and Qu 2023, Simultaneous Optimization of SVM Parameters and Feature Selection "
-    "Based on Improved Moth-Flame Algorithm",
-    defaults=method_defaults("imfo"),
-    params=Params,
-    least_population=2,
-)
-def imfo(search: Search, rng: np.random.Generator, params: Params) -> None:
-    moths = henon_start(search, rng)
-    fitness = search.evaluate(moths)
-    flames = Elite(len(moths), moths, fitness)
-    for t, last in search.iterations():
-        advised = feedback(moths, fitness, search.best, t, rng, params)
-        scores = search.evaluate(advised)
-        moved = keep_better(moths, fitness if params.greedy else fitness + np.inf, advised, scores)
-        flames.absorb(advised, np.where(moved, scores, np.inf))
-        inertia = params.inertia_end + (params.inertia_start - params.inertia_end) * (last - t) / last
-        moths = mfo.circled(moths, flames, t, last, rng, params, inertia)
+class Imfo(Optimizer):
+    name = "imfo"
+    title = "Improved moth-flame optimisation (IMFO-SVM)"
+    citation = (
+        "Li and Qu 2023, Simultaneous Optimization of SVM Parameters and Feature Selection "
+        "Based on Improved Moth-Flame Algorithm"
+    )
+    defaults = method_defaults("imfo")
+    params = Params
+    least_population = 2
+
+    def run(self, search: Search, rng: np.random.Generator, params: Params) -> None:
+        moths = henon_start(search, rng)
         fitness = search.evaluate(moths)
-        flames.absorb(moths, fitness)
+        flames = Elite(len(moths), moths, fitness)
+        for t, last in search.iterations():
+            advised = feedback(moths, fitness, search.best, t, rng, params)
+            scores = search.evaluate(advised)
+            moved = keep_better(moths, fitness if params.greedy else fitness + np.inf, advised, scores)
+            flames.absorb(advised, np.where(moved, scores, np.inf))
+            inertia = params.inertia_end + (params.inertia_start - params.inertia_end) * (last - t) / last
+            moths = mfo.circled(moths, flames, t, last, rng, params, inertia)
+            fitness = search.evaluate(moths)
+            flames.absorb(moths, fitness)

@@ -4,8 +4,8 @@ import numpy as np
 from pydantic import Field
 
 from swarmsift.optimizers.algorithms.shared.moves import keep_better
+from swarmsift.optimizers.contract import Optimizer
 from swarmsift.optimizers.presets import method_defaults
-from swarmsift.optimizers.registry import optimizer
 from swarmsift.optimizers.search import Search
 
 from . import ssa
@@ -31,18 +31,20 @@ def spiral(count: int, progress: float, rng: np.random.Generator, params: Params
     return np.exp((params.spiral_start - progress) * turn) * np.cos(2 * np.pi * turn)
 
 
-@optimizer(
-    title="Improved sparrow search (ISSA-SVM)",
-    citation="Tang, Dai, Yang and Chen 2023, An improved sparrow search algorithm to optimize SVM "
-    "for outlier detection",
-    defaults=method_defaults("issa"),
-    params=Params,
-)
-def issa(search: Search, rng: np.random.Generator, params: Params) -> None:
-    flock = ssa.Flock(search, rng, params)
-    for t, last in search.iterations():
-        producers, fitness = flock.move_producers(last)
-        opposites = refracted(search, producers, t / last, rng, params)
-        keep_better(producers, fitness, opposites, search.evaluate(opposites))
-        flock.follow(producers, fitness, spiral(search.population - len(producers), t / last, rng, params))
-        flock.scout()
+class Issa(Optimizer):
+    name = "issa"
+    title = "Improved sparrow search (ISSA-SVM)"
+    citation = (
+        "Tang, Dai, Yang and Chen 2023, An improved sparrow search algorithm to optimize SVM for outlier detection"
+    )
+    defaults = method_defaults("issa")
+    params = Params
+
+    def run(self, search: Search, rng: np.random.Generator, params: Params) -> None:
+        flock = ssa.Flock(search, rng, params)
+        for t, last in search.iterations():
+            producers, fitness = flock.move_producers(last)
+            opposites = refracted(search, producers, t / last, rng, params)
+            keep_better(producers, fitness, opposites, search.evaluate(opposites))
+            flock.follow(producers, fitness, spiral(search.population - len(producers), t / last, rng, params))
+            flock.scout()

@@ -4,8 +4,8 @@ import numpy as np
 from pydantic import Field
 
 from swarmsift.optimizers.algorithms.shared.moves import Elite
+from swarmsift.optimizers.contract import Optimizer
 from swarmsift.optimizers.presets import method_defaults
-from swarmsift.optimizers.registry import optimizer
 from swarmsift.optimizers.search import Search
 from swarmsift.schemas import Strict
 
@@ -26,15 +26,16 @@ def circled(
     )
 
 
-@optimizer(
-    title="Moth-flame optimisation",
-    citation="Mirjalili 2015",
-    defaults=method_defaults("imfo"),
-    params=Params,
-)
-def mfo(search: Search, rng: np.random.Generator, params: Params) -> None:
-    moths = search.uniform(rng)
-    flames = Elite(len(moths), moths, search.evaluate(moths))
-    for t, last in search.iterations():
-        moths = circled(moths, flames, t, last, rng, params)
-        flames.absorb(moths, search.evaluate(moths))
+class Mfo(Optimizer):
+    name = "mfo"
+    title = "Moth-flame optimisation"
+    citation = "Mirjalili 2015"
+    defaults = method_defaults("imfo")
+    params = Params
+
+    def run(self, search: Search, rng: np.random.Generator, params: Params) -> None:
+        moths = search.uniform(rng)
+        flames = Elite(len(moths), moths, search.evaluate(moths))
+        for t, last in search.iterations():
+            moths = circled(moths, flames, t, last, rng, params)
+            flames.absorb(moths, search.evaluate(moths))

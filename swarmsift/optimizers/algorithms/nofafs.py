@@ -7,7 +7,6 @@ from pydantic import Field
 
 from swarmsift.optimizers.algorithms.shared.moves import Stall, keep_better
 from swarmsift.optimizers.presets import method_defaults
-from swarmsift.optimizers.registry import optimizer
 from swarmsift.optimizers.subset_search import SubsetSearch
 
 from . import fafs
@@ -37,21 +36,21 @@ def oppose(search: SubsetSearch, flies: np.ndarray, fitness: np.ndarray) -> tupl
     return flies, fitness
 
 
-@optimizer(
-    title="Opposition-based firefly feature selection (NOFAFS)",
-    citation="Xu, Yu, Zuo and Chen, on discrete opposition-based firefly feature selection",
-    defaults=method_defaults("nofafs"),
-    params=Params,
-)
-def nofafs(search: SubsetSearch, rng: np.random.Generator, params: Params) -> None:
-    search.fixed_threshold = params.threshold
-    flies = rng.random((search.population, search.dimension))
-    flies, fitness = oppose(search, flies, fafs.score(search, flies))
-    stall = Stall(search.best_fitness)
-    for _ in search.iterations():
-        flies = fafs.flown(flies, fitness, rng, params)
-        fitness = fafs.score(search, flies)
-        if stall.note(search.best_fitness) >= params.stall:
-            worst = spread_out_worst(flies, fitness, params)
-            flies[worst], fitness[worst] = oppose(search, flies[worst], fitness[worst])
-            stall = Stall(search.best_fitness)
+class Nofafs(fafs.Fafs):
+    name = "nofafs"
+    title = "Opposition-based firefly feature selection (NOFAFS)"
+    citation = "Xu, Yu, Zuo and Chen, on discrete opposition-based firefly feature selection"
+    defaults = method_defaults("nofafs")
+    params = Params
+
+    def run(self, search: SubsetSearch, rng: np.random.Generator, params: Params) -> None:  # type: ignore[override]
+        flies = rng.random((search.population, search.dimension))
+        flies, fitness = oppose(search, flies, fafs.score(search, flies))
+        stall = Stall(search.best_fitness)
+        for _ in search.iterations():
+            flies = fafs.flown(flies, fitness, rng, params)
+            fitness = fafs.score(search, flies)
+            if stall.note(search.best_fitness) >= params.stall:
+                worst = spread_out_worst(flies, fitness, params)
+                flies[worst], fitness[worst] = oppose(search, flies[worst], fitness[worst])
+                stall = Stall(search.best_fitness)

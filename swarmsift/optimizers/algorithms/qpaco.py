@@ -6,7 +6,6 @@ import numpy as np
 from pydantic import Field
 
 from swarmsift.optimizers.presets import method_defaults
-from swarmsift.optimizers.registry import optimizer
 from swarmsift.optimizers.subset_search import SubsetSearch
 
 from .shared import ants
@@ -34,16 +33,16 @@ class Trail:
             np.subtract.at(flat, where, amounts * kept**self.params.lifetime)
 
 
-@optimizer(
-    title="Quantized pheromone ant colony optimisation (QPACO)",
-    citation="Li, Liu, Yu and Yan 2020, A Quantized Pheromone Ant Colony Optimization Algorithm for Feature Selection",
-    defaults=method_defaults("qpaco"),
-    params=Params,
-    **ants.GRAPH_LIMITS,
-)
-def qpaco(search: SubsetSearch, rng: np.random.Generator, params: Params) -> None:
-    trail, heuristic = Trail(search.n_features, params), ants.f_score_heuristic(search, params).ravel()
-    for _ in search.iterations():
-        order, masks = ants.walk(params.weights(trail.pheromone, heuristic), search.population, rng)
-        fitness = search.evaluate_masks(masks)
-        trail.update(ants.edges_of(order, masks), fitness)
+class Qpaco(ants.GraphColony):
+    name = "qpaco"
+    title = "Quantized pheromone ant colony optimisation (QPACO)"
+    citation = "Li, Liu, Yu and Yan 2020, A Quantized Pheromone Ant Colony Optimization Algorithm for Feature Selection"
+    defaults = method_defaults("qpaco")
+    params = Params
+
+    def run(self, search: SubsetSearch, rng: np.random.Generator, params: Params) -> None:
+        trail, heuristic = Trail(search.n_features, params), ants.f_score_heuristic(search, params).ravel()
+        for _ in search.iterations():
+            order, masks = ants.walk(params.weights(trail.pheromone, heuristic), search.population, rng)
+            fitness = search.evaluate_masks(masks)
+            trail.update(ants.edges_of(order, masks), fitness)

@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from swarmsift.optimizers.registry import NoParams, optimizer
+from swarmsift.optimizers.contract import NoParams, Optimizer
 from swarmsift.optimizers.search import Search
 
 _BATCH_CELLS = 200_000
 
 
-@optimizer(
-    title="Random search",
-    citation="Each feature with probability one half, each parameter uniformly.",
-    defaults={},
-)
-def random(search: Search, rng: np.random.Generator, params: NoParams) -> None:
-    batch = min(max(_BATCH_CELLS // search.dimension, 16), 512)
-    while left := search.planned_evaluations - search.evaluations:
-        search.evaluate(search.uniform(rng, min(batch, left)))
-        search.fraction = search.evaluations / search.planned_evaluations
+class RandomSearch(Optimizer):
+    name = "random"
+    title = "Random search"
+    citation = "Each feature with probability one half, each parameter uniformly."
+
+    def run(self, search: Search, rng: np.random.Generator, params: NoParams) -> None:
+        batch = min(max(_BATCH_CELLS // search.dimension, 16), 512)
+        while left := search.budget.planned_evaluations - search.evaluations:
+            search.evaluate(search.uniform(rng, min(batch, left)))
+            search.report_progress(search.evaluations / search.budget.planned_evaluations)

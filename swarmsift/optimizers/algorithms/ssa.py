@@ -4,8 +4,8 @@ import numpy as np
 from pydantic import Field
 
 from swarmsift.optimizers.algorithms.shared.moves import keep_better
+from swarmsift.optimizers.contract import Optimizer
 from swarmsift.optimizers.presets import method_defaults
-from swarmsift.optimizers.registry import optimizer
 from swarmsift.optimizers.search import Search
 from swarmsift.schemas import Strict
 
@@ -56,11 +56,15 @@ class Flock:
         self.bests[chosen], self.fitness[chosen] = scouts, fitness
 
 
-@optimizer(
-    title="Sparrow search (SSA-SVM)", citation="Xue and Shen 2020", defaults=method_defaults("issa"), params=Params
-)
-def ssa(search: Search, rng: np.random.Generator, params: Params) -> None:
-    flock = Flock(search, rng, params)
-    for _, last in search.iterations():
-        flock.follow(*flock.move_producers(last))
-        flock.scout()
+class Ssa(Optimizer):
+    name = "ssa"
+    title = "Sparrow search (SSA-SVM)"
+    citation = "Xue and Shen 2020"
+    defaults = method_defaults("issa")
+    params = Params
+
+    def run(self, search: Search, rng: np.random.Generator, params: Params) -> None:
+        flock = Flock(search, rng, params)
+        for _, last in search.iterations():
+            flock.follow(*flock.move_producers(last))
+            flock.scout()

@@ -11,9 +11,9 @@ from swarmsift.models import tuning
 from swarmsift.models.batch import Rows
 from swarmsift.models.kernels.distances import selected_columns
 from swarmsift.models.kernels.lanes import WIDTH, if_less, lane_numbers, load, multiply_add, splat, square_root, total
-from swarmsift.optimizers.ledger import Judge, Verdicts
+from swarmsift.models.tuning import Scored
 from swarmsift.optimizers.presets import method_defaults
-from swarmsift.optimizers.registry import optimizer
+from swarmsift.optimizers.problem import Scoring, Setup
 from swarmsift.optimizers.subset_search import SubsetSearch
 from swarmsift.tables.splits import RowSet, split
 
@@ -64,35 +64,42 @@ def gammas(rows: Rows, support: np.ndarray, masks: np.ndarray) -> np.ndarray:
     return 1 / (2 * sigmas**2)
 
 
-def support_vector_judge(search: SubsetSearch, rng: np.random.Generator, params: Params) -> Judge:
-    support, everyone = support_vectors.support_rows(search), np.arange(len(search.scorer.truth))
-    scorer = search.scorer.trained_on("support", support, everyone)
+def support_vector_scoring(search: SubsetSearch, rng: np.random.Generator, params: Params) -> Scoring:
+    data, support = search.data, support_vectors.support_rows(search)
+    scored_on = data.single_split(support, np.arange(data.n_rows))
     if params.scored_on == "support_vectors":
-        folds = split(RowSet(search.scorer.truth[support], support, None), 5, rng)
+        folds = split(RowSet(data.truth[support], support, None), 5, rng)
         if folds.max() > 0:
-            scorer = search.scorer.refolded("support", folds, support)
-    c_values = np.unique(np.clip(params.c_values, search.box.low[0], search.box.high[0]))
+            scored_on = data.refolded(folds, support)
+    validator = search.validator.on("support", scored_on)
+    allowed = search.space.parameters["C"]
+    c_values = np.unique(np.clip(params.c_values, allowed.low, allowed.high))
+    c_values = tuning.thinned(c_values, search.fits_left / validator.n_folds)
 
-    def judge(masks: np.ndarray, _: np.ndarray) -> Verdicts:
-        grids = np.stack(np.broadcast_arrays(c_values, gammas(search.scorer.rows, support, masks)[:, None]), axis=2)
-        return tuning.best_for_each(scorer, masks, search.box.clip(grids))
+    def score(masks: np.ndarray, _: np.ndarray) -> Scored:
+        own_gammas = gammas(data.rows, support, masks)
+        grids = np.stack([search.space.points(len(masks), C=C, gamma=own_gammas) for C in c_values], axis=1)
+        return tuning.best_for_each(validator, masks, search.space.clip(grids))
 
-    return judge
+    return Scoring(score, fits=len(c_values) * validator.n_folds, on_job_folds=False)
 
 
-@optimizer(
-    title="Support vector based binary PSO (SVB-BPSO)",
-    citation="Xia, Wen and Zhang 2014, A Support Vector Based Binary Particle Swarm Optimization "
-    "Feature Selection Algorithm",
-    defaults=method_defaults("svb_bpso"),
-    params=Params,
-    masks_only=True,
-    classifiers=support_vectors.SVMS,
-)
-def svb_bpso(search: SubsetSearch, rng: np.random.Generator, params: Params) -> None:
-    search.scores_off_the_folds = True
-    swarm = bpso.Swarm(search, rng, params, support_vector_judge(search, rng, params))
-    for _ in search.iterations():
-        if params.threshold is not None and 1 - search.best_fitness >= params.threshold:
-            raise Stop("threshold")
-        swarm.step()
+class SvbBpso(support_vectors.SupportVectorMethod):
+    name = "svb_bpso"
+    title = "Support vector based binary PSO (SVB-BPSO)"
+    citation = (
+        "Xia, Wen and Zhang 2014, A Support Vector Based Binary Particle Swarm Optimization Feature Selection Algorithm"
+    )
+    defaults = method_defaults("svb_bpso")
+    params = Params
+    has_kernels = True
+
+    def setup(self, params: Params) -> Setup:
+        return Setup(tune_reference=support_vectors.tune_on_libsvm_grid)
+
+    def run(self, search: SubsetSearch, rng: np.random.Generator, params: Params) -> None:
+        swarm = bpso.Swarm(search, rng, params, support_vector_scoring(search, rng, params))
+        for _ in search.iterations():
+            if params.threshold is not None and 1 - search.best_fitness >= params.threshold:
+                raise Stop("threshold")
+            swarm.step()

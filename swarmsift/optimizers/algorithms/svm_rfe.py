@@ -4,29 +4,30 @@ import numpy as np
 from pydantic import Field
 
 from swarmsift.optimizers.presets import method_defaults
-from swarmsift.optimizers.registry import optimizer
 from swarmsift.optimizers.subset_search import SubsetSearch
 
 from .shared import support_vectors
+from .shared.leftovers import spend_the_rest
 
 
 class Params(support_vectors.EliminationParams):
     refit: bool = Field(True, description="Train again after each round, or rank once.")
 
 
-@optimizer(
-    title="SVM recursive feature elimination (SVM-RFE)",
-    citation="Guyon, Weston, Barnhill and Vapnik 2002",
-    defaults=method_defaults("svb_bpso", size_weight=0.0),
-    params=Params,
-    masks_only=True,
-    classifiers=support_vectors.SVMS,
-)
-def svm_rfe(search: SubsetSearch, rng: np.random.Generator, params: Params) -> None:
-    fitter = support_vectors.fitter(search, "all")
+class SvmRfe(support_vectors.SupportVectorMethod):
+    name = "svm_rfe"
+    title = "SVM recursive feature elimination (SVM-RFE)"
+    citation = "Guyon, Weston, Barnhill and Vapnik 2002"
+    defaults = method_defaults("svb_bpso", size_weight=0.0)
+    params = Params
 
-    def merit_within(mask: np.ndarray) -> np.ndarray:
-        return support_vectors.merit(fitter, mask, search.usual_parameters(mask[None])[0])
+    def run(self, search: SubsetSearch, rng: np.random.Generator, params: Params) -> None:
+        fitter = support_vectors.on_rows(search, "all")
 
-    once = None if params.refit else merit_within(np.ones(search.n_features, bool))
-    support_vectors.eliminate(search, merit_within if once is None else lambda _: once, params)
+        def merit_within(mask: np.ndarray) -> np.ndarray:
+            parameters = search.space.named(search.usual_parameters(mask[None])[0])
+            return support_vectors.margin_merit(search, fitter, mask, parameters)
+
+        once = None if params.refit else merit_within(np.ones(search.n_features, bool))
+        support_vectors.eliminate(search, merit_within if once is None else lambda _: once, params)
+        spend_the_rest(search, rng)

@@ -5,64 +5,74 @@ import numpy as np
 from swarmsift.models import tuning
 from swarmsift.optimizers.subset_search import SubsetSearch
 
-from .size_study import repeated_folds
-from .soft_scores import credits, held_out_truth, soft_metric, standard_errors
+from .folds import repeated_folds, spare_evaluations
+from .soft_scores import soft_hits, soft_metric, standard_errors
 
-_LARGEST_REFINED = 30
+_LARGEST_REFINED = 30  # features; in a larger subset no single one makes a sure difference
 _MOST_TUNING_STEPS = 4
+# A tuning step must gain this much score, or else this share of the errors that remain.
 _WORTH_A_STEP = 0.002
+_SHARE_OF_ERRORS_WORTH_A_STEP = 1 / 20
 _SURE = 1.8  # standard errors
 
 
 class Refiner:
     def __init__(self, search: SubsetSearch, rng: np.random.Generator) -> None:
-        self.search, repeats = search, repeated_folds(search, np.arange(len(search.scorer.truth)), rng)
-        self.scorers = [search.scorer]
-        if not search.scorer.rows.ordered:
-            self.scorers = [search.scorer.refolded(f"refine{at}", folds) for at, folds in enumerate(repeats)]
-        self.truth = held_out_truth(self.scorers[0])
+        self.search = search
+        repeats = repeated_folds(search, np.arange(search.data.n_rows), rng)
+        self.validators = [search.validator]
+        if not search.data.rows.ordered:
+            self.validators = [
+                search.validator.on(f"refine{number}", search.data.refolded(folds))
+                for number, folds in enumerate(repeats)
+            ]
+        self.truth = search.data.truth[self.validators[0].data.held_out]
 
     def _affords(self, count: int) -> bool:
-        """One evaluation must remain for the winner."""
-        return count * len(self.scorers) < self.search.evaluations_left
+        n_folds = max(validator.n_folds for validator in self.validators)
+        return count * len(self.validators) <= spare_evaluations(self.search, n_folds)
 
-    def _earned(self, masks: np.ndarray, parameters: np.ndarray) -> np.ndarray:
-        earned = np.mean([credits(scorer, masks, parameters) for scorer in self.scorers], axis=0)
-        self.search.charge(len(masks) * len(self.scorers))
-        return earned
+    def _hits(self, masks: np.ndarray, parameters: np.ndarray) -> np.ndarray:
+        hits = np.mean([soft_hits(validator, masks, parameters) for validator in self.validators], axis=0)
+        self.search.charge(evaluations=len(masks) * len(self.validators))
+        return hits
 
     def tuned(self, mask: np.ndarray, point: np.ndarray) -> np.ndarray:
         """Climbs from a relative point while that clearly pays. Returns a relative point."""
         search = self.search
-        parameters = tuning.absolute(search.scorer, search.box, mask[None], point)[0]
+        parameters = tuning.to_absolute(search.data, search.space, mask[None], point)[0]
         for _ in range(_MOST_TUNING_STEPS):
-            grid = tuning.around(search.box, parameters)
+            grid = search.space.around(parameters)
             if len(grid) == 1 or not self._affords(len(grid)):
                 break
-            scores = soft_metric(search.scorer, self._earned(np.tile(mask, (len(grid), 1)), grid), self.truth)
-            if scores.max() - scores[0] < min(_WORTH_A_STEP, (1 - scores[0]) / 20) + 1e-5:
+            scores = soft_metric(search.validator, self._hits(np.tile(mask, (len(grid), 1)), grid), self.truth)
+            worthwhile = min(_WORTH_A_STEP, (1 - scores[0]) * _SHARE_OF_ERRORS_WORTH_A_STEP) + 1e-5
+            if scores.max() - scores[0] < worthwhile:
                 break
             parameters = grid[scores.argmax()]
-        return tuning.to_relative(search.scorer, mask, parameters)
+        return tuning.to_relative(search.data, search.space, mask, parameters)
 
     def corrected(self, mask: np.ndarray, point: np.ndarray, waiting: np.ndarray) -> np.ndarray:
         """Each round drops one feature, or adds one of `waiting`, if that surely helps."""
         search = self.search
-        for _ in range(search.spec.iterations or search.spec.population):
-            flips = np.append(np.flatnonzero(mask & ~search.constraints.forced), waiting[~mask[waiting]])
-            masks = np.tile(mask, (len(flips) + 1, 1))
-            masks[np.arange(1, len(masks)), flips] ^= True
-            masks = masks[~search.constraints.broken(masks)]
+        for _ in range(search.budget.iterations or search.population):
+            masks = self._with_neighbours(mask, waiting)
             if mask.sum() > _LARGEST_REFINED or not self._affords(len(masks)):
                 break
-            earned = self._earned(masks, tuning.absolute(search.scorer, search.box, masks, point))
-            scores = soft_metric(search.scorer, earned, self.truth)
-            fitness, sureness = (
-                search.formula(scores, masks),
-                (scores - scores[0]) / (standard_errors(search.scorer, earned - earned[0], self.truth) + 1e-12),
-            )
-            allowed = (fitness < fitness[0]) & (sureness > _SURE)
-            if not allowed.any():
+            hits = self._hits(masks, tuning.to_absolute(search.data, search.space, masks, point))
+            scores = soft_metric(search.validator, hits, self.truth)
+            fitness = search.formula(scores, masks)
+            errors = standard_errors(search.validator, hits - hits[0], self.truth)
+            surely_better = (fitness < fitness[0]) & ((scores - scores[0]) / (errors + 1e-12) > _SURE)
+            if not surely_better.any():
                 break
-            mask = masks[np.where(allowed, fitness, np.inf).argmin()]
+            mask = masks[np.where(surely_better, fitness, np.inf).argmin()]
         return mask
+
+    def _with_neighbours(self, mask: np.ndarray, waiting: np.ndarray) -> np.ndarray:
+        """The mask, then each allowed one that differs from it in one feature."""
+        limits = self.search.constraints
+        flips = np.append(np.flatnonzero(mask & ~limits.forced), waiting[~mask[waiting]])
+        masks = np.tile(mask, (len(flips) + 1, 1))
+        masks[np.arange(1, len(masks)), flips] ^= True
+        return masks[~limits.broken(masks)]

@@ -1,50 +1,51 @@
-"""Turns the optimizers of a comparison into specs that share one classifier, fitness, budget and splits."""
-
-from typing import Any
+"""Turns the optimizers of a comparison into specs that share one model, fitness, budget and splits."""
 
 from swarmsift.errors import InvalidInput, quoted
+from swarmsift.models.registry import models
 from swarmsift.optimizers.registry import find
-from swarmsift.selection.defaults import NEUTRAL_DEFAULTS, layered
-from swarmsift.selection.spec import Spec
+from swarmsift.selection.defaults import Fields, layered, neutral_defaults
+from swarmsift.selection.spec import Role, Spec, fields_with
 
-_AGREED_OR_NEUTRAL = ("classifier", "k", "select_features", "cv", "scaling", "max_search_rows")
-_SHARED = {
-    *("target", "preset", "classifier", "metric", "class_weight", "positive_label", "fitness", "size_weight"),
-    *("iterations", "max_evaluations", "time_limit_s", "cv", "validation", "seed", "group_by", "order_by"),
-    *("max_search_rows", "max_fit_rows", "exclude", "feature_costs"),
-}
+_MOST_EVALUATIONS = 10**9
 
 
-def _shared_fields(asked: dict[str, Any], names: list[str]) -> dict[str, Any]:
+def _common_fields(asked: Fields, names: list[str]) -> Fields:
     """A default on which all the optimizers agree stands. Where they differ, the neutral one does."""
-    each = [layered(asked, find(name)) for name in [name for name in names if find(name).selects] or names]
+    optimizers = [find(name) for name in names]
+    selecting = [optimizer for optimizer in optimizers if optimizer.selects]
+    each = [layered(asked, optimizer) for optimizer in selecting or optimizers]
+    neutral = neutral_defaults()
 
-    def agreed(*fields: str) -> dict[str, Any]:
-        same = all(chosen[field] == each[0][field] for chosen in each for field in fields)
-        return {field: each[0][field] if same else NEUTRAL_DEFAULTS.get(field) for field in fields}
+    def agreed(*fields: str) -> Fields:
+        all_agree = all(chosen[field] == each[0][field] for chosen in each for field in fields)
+        return {field: (each[0] if all_agree else neutral)[field] for field in fields}
 
-    shared = agreed("fitness", "size_weight")
-    for field in _AGREED_OR_NEUTRAL:
-        shared |= agreed(field)
-    if shared["classifier"] != "knn":
-        del shared["k"]
-    if not (budget := asked.get("max_evaluations")):
-        budget = agreed("population")["population"] * agreed("iterations")["iterations"]
-    return shared | asked | {"max_evaluations": min(budget, 10**9), "iterations": None}
+    common = agreed("fitness", "size_weight")
+    for field in fields_with(Role.AGREED):
+        common |= agreed(field)
+    for field in set(fields_with(Role.PARAMETER)) - set(models()[common["classifier"]].space.names):
+        common.pop(field, None)
+    evaluations = (
+        asked.get("max_evaluations") or agreed("population")["population"] * agreed("iterations")["iterations"]
+    )
+    # An evaluation costs one method five fits and another 150, so the fits are capped too.
+    budget = {"max_evaluations": min(evaluations, _MOST_EVALUATIONS), "iterations": None}
+    return common | {"max_fits": "auto"} | asked | budget
 
 
-def fair_specs(common: Spec, contenders: dict[str, Spec]) -> dict[str, Spec]:
-    asked = common.model_dump(exclude_none=True, include=set(Spec.model_fields))
+def fair_specs(common: Spec, entrants: dict[str, Spec]) -> dict[str, Spec]:
+    asked = common.asked()
     if "optimizer" in asked or "optimizer_params" in asked:
-        raise InvalidInput(
-            "unfair_comparison", "spec: optimizer and optimizer_params belong in the list of optimizers."
-        )
-    shared, specs = _shared_fields(asked, [own.optimizer or "auto" for own in contenders.values()]), {}
-    for label, own in contenders.items():
-        fields = own.model_dump(exclude_none=True)
-        if differing := [name for name, value in fields.items() if name in _SHARED and value != shared.get(name)]:
-            detail = f"optimizers: {quoted(label)} sets its own {differing[0]}, which all must share. Move it to spec."
-            raise InvalidInput("unfair_comparison", detail)
+        detail = "spec: optimizer and optimizer_params belong in the list of optimizers."
+        raise InvalidInput("unfair_comparison", detail)
+    shared = _common_fields(asked, [own.optimizer or "auto" for own in entrants.values()])
+    specs = {}
+    for label, own in entrants.items():
+        fields = own.asked()
+        for name in fields_with(Role.SHARED):
+            if name in fields and fields[name] != shared.get(name):
+                detail = f"optimizers: {quoted(label)} sets its own {name}, which all must share. Move it to spec."
+                raise InvalidInput("unfair_comparison", detail)
         tunes_only = {} if find(own.optimizer or "auto").selects else {"select_features": None}
         specs[label] = Spec.parse(shared | tunes_only | fields)
     return specs

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swarmsift.metrics.counts import METRICS
+from swarmsift.metrics.registry import metrics
 from swarmsift.schemas import Documented
 from swarmsift.selection.result import Result
 
@@ -21,6 +21,7 @@ class Run(NamedTuple):
     number: int
     measures: dict[str, float]
     curve: np.ndarray
+    metric: str
 
     @classmethod
     def of(cls, dataset_id: str, optimizer: str, number: int, result: Result) -> "Run":
@@ -31,14 +32,15 @@ class Run(NamedTuple):
             "reduction_rate": result.features.reduction_rate,
         }
         measures |= {"n_features": len(result.features.selected), "seconds": result.seconds}
+        if search.fits is not None:
+            measures["fits"] = search.fits
         if result.metrics:
-            measures |= {name: getattr(result.metrics, name) for name in METRICS}
+            measures |= {name: getattr(result.metrics, name) for name in result.metrics.intervals}
             measures["held_out"] = measures[search.metric]
         when, fitness = np.array([(step.evaluations, step.fitness) for step in search.history]).T
         marks = np.linspace(0, search.evaluations, _CURVE_POINTS + 1)[1:]
-        return cls(
-            dataset_id, optimizer, number, measures, fitness[np.maximum(np.searchsorted(when, marks, "right") - 1, 0)]
-        )
+        curve = fitness[np.maximum(np.searchsorted(when, marks, "right") - 1, 0)]
+        return cls(dataset_id, optimizer, number, measures, curve, search.metric)
 
 
 class Spread(Documented):
@@ -56,7 +58,7 @@ class Cell(Documented):
     optimizer: str
     runs: int
     measures: dict[str, Spread]
-    """fitness, search_score, reduction_rate, n_features, seconds and, with validation, each held-out metric."""
+    """fitness, search_score, reduction_rate, n_features, fits, seconds and, with validation, each held-out metric."""
     convergence: list[float]
     """The mean best fitness after each fiftieth of the budget."""
 
@@ -96,13 +98,16 @@ class Summary(Documented):
     """By `fitness`, and by `held_out`: the job's metric on unseen rows."""
 
 
-def _loss(measure: str, values: np.ndarray) -> np.ndarray:
-    return values if measure in ("fitness", "seconds", "n_features") else -values
+def _loss(measure: str, metric: str, values: np.ndarray) -> np.ndarray:
+    """The values, signed so that lower is better. `metric` is the one that the jobs searched by."""
+    name = metric if measure in ("search_score", "held_out") else measure
+    greater_is_better = metrics()[name].greater_is_better if name in metrics() else name == "reduction_rate"
+    return -values if greater_is_better else values
 
 
-def _spread(measure: str, values: np.ndarray) -> Spread:
+def _spread(values: np.ndarray, losses: np.ndarray) -> Spread:
     std = values.std(ddof=1) if len(values) > 1 else 0
-    return Spread(best=values[_loss(measure, values).argmin()], mean=values.mean(), std=std, values=values.tolist())
+    return Spread(best=values[losses.argmin()], mean=values.mean(), std=std, values=values.tolist())
 
 
 def holm(p_values: list[float]) -> np.ndarray:
@@ -118,14 +123,15 @@ def _ranking(labels: list[str], losses: list[np.ndarray]) -> Ranking:
     means = np.round(np.array([table.mean(axis=0) for table in losses]) / _TIE) * _TIE
     by_table = len(losses) >= _TABLES_FOR_TESTS
     blocks = means if by_table else np.round(np.concatenate(losses) / _TIE) * _TIE
-    friedman, duels = None, list(itertools.combinations(range(len(labels)), 2))
+    friedman = None
     if len(labels) > 2 and len(blocks) > 1:
         statistic, p_value = stats.friedmanchisquare(*blocks.T) if np.ptp(blocks, axis=1).any() else (0, 1)
         friedman = Test(statistic=statistic, p_value=p_value)
-    gaps = [blocks[:, a] - blocks[:, b] for a, b in duels]
+    rivals = list(itertools.combinations(range(len(labels)), 2))
+    gaps = [blocks[:, a] - blocks[:, b] for a, b in rivals]
     p_values = [float(stats.wilcoxon(gap[gap != 0]).pvalue) if np.count_nonzero(gap) > 1 else 1.0 for gap in gaps]
     pairs = []
-    for (a, b), p_value, p_holm in zip(duels, p_values, holm(p_values)):
+    for (a, b), p_value, p_holm in zip(rivals, p_values, holm(p_values)):
         wins, ties, defeats = (int((np.sign(means[:, a] - means[:, b]) == sign).sum()) for sign in (-1, 0, 1))
         pairs.append(
             Pair(
@@ -157,16 +163,19 @@ def summarise(runs: list[Run], labels: list[str]) -> Summary:
         complete = [block for _, block in sorted(numbered.items()) if len(block) == len(labels)]
         if not complete:
             continue
+        every_run = [run for block in complete for run in block.values()]
         values = {
             measure: np.array([[block[label].measures[measure] for label in labels] for block in complete], float)
-            for measure in complete[0][labels[0]].measures
+            for measure in every_run[0].measures
+            if all(measure in run.measures for run in every_run)  # an upgrade may have come between the runs
         }
+        own_losses = {measure: _loss(measure, every_run[0].metric, table) for measure, table in values.items()}
         for at, label in enumerate(labels):
-            measures = {measure: _spread(measure, table[:, at]) for measure, table in values.items()}
+            measures = {measure: _spread(table[:, at], own_losses[measure][:, at]) for measure, table in values.items()}
             curve = np.mean([block[label].curve for block in complete], axis=0).tolist()
             cells.append(
                 Cell(dataset_id=dataset_id, optimizer=label, runs=len(complete), measures=measures, convergence=curve)
             )
         for measure in sorted(values.keys() & {"fitness", "held_out"}):
-            losses[measure].append(_loss(measure, values[measure]))
+            losses[measure].append(own_losses[measure])
     return Summary(results=cells, rankings={measure: _ranking(labels, tables) for measure, tables in losses.items()})

@@ -21,7 +21,7 @@ from swarmsift.tables.labels import class_labels
 from swarmsift.tables.table import Table
 
 if TYPE_CHECKING:
-    from swarmsift.models.pipeline import Model
+    from swarmsift.selection.delivery import DeliveredModel
 
 _MOST_KEPT = 8
 _CHUNK_CELLS = 200_000
@@ -30,19 +30,19 @@ _CHUNK_CELLS = 200_000
 class JobModel:
     def __init__(self, database: Database, job: sa.Row) -> None:
         self._database, self._job, self._lock = database, job, threading.Lock()
-        self._fitted: Model | None = None
+        self._fitted: DeliveredModel | None = None
 
     @cached_property
     def result(self) -> Result:
         return Result.model_validate_json(self._job.result)
 
-    def fitted(self) -> "Model":
-        from swarmsift.models.pipeline import Model
+    def fitted(self) -> "DeliveredModel":
+        from swarmsift.selection.delivery import DeliveredModel
 
         with self._lock:
             if self._fitted is None:
                 balanced = JobSpec.model_validate_json(self._job.spec).class_weight == "balanced"
-                self._fitted = Model(tables.load(self._database, self._job.id), self.result, balanced)
+                self._fitted = DeliveredModel.fit(tables.load(self._database, self._job.id), self.result, balanced)
             return self._fitted
 
     def predictions_json(self, upload: Upload, limits: Limits) -> bytes:

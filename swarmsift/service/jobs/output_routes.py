@@ -87,9 +87,8 @@ def get_reduced_table(caller: Calling, job: Finished) -> Response:
 @router.get("/model", response_class=Response, responses={200: {"content": {"application/octet-stream": {}}}})
 def get_model(caller: Calling, job: Finished, format: Literal["skops", "onnx"] = "skops") -> Response:
     """The fitted pipeline. It needs no swarmsift to run."""
-    from swarmsift.models.exports import files as exports
-
-    content = (exports.to_skops if format == "skops" else exports.to_onnx)(caller.service.models.of(job).fitted())
+    model = caller.service.models.of(job).fitted()
+    content = model.to_skops() if format == "skops" else model.to_onnx()
     return Response(content, headers=_download_name(caller, job, f".{format}"), media_type="application/octet-stream")
 
 

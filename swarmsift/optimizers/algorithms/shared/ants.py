@@ -4,13 +4,20 @@ import numpy as np
 from pydantic import Field
 
 from swarmsift.compiled import kernel
+from swarmsift.optimizers.contract import Optimizer
 from swarmsift.optimizers.subset_search import SubsetSearch
 from swarmsift.schemas import Strict
-from swarmsift.tables.separation import f_scores
 
 FLOOR = 1e-12
-# The graph has 4 D^2 edges.
-GRAPH_LIMITS = {"masks_only": True, "auto_columns": 1000, "most_columns": 2500}
+
+
+class GraphColony(Optimizer):
+    """A colony on the binary graph, whose 4 D^2 edges limit its width."""
+
+    masks_only = True
+    auto_columns = 1000
+    most_columns = 2500
+    has_kernels = True
 
 
 class ColonyParams(Strict):
@@ -34,7 +41,7 @@ class FScoreParams(ColonyParams):
 
 def f_score_heuristic(search: SubsetSearch, params: FScoreParams) -> np.ndarray:
     """(features, drop or keep), already raised to beta."""
-    merit = f_scores(search.scorer.rows)
+    merit = search.data.univariate_scores()
     return np.column_stack([np.full(len(merit), params.xi * merit.mean()), merit]).clip(FLOOR, 1 / FLOOR) ** params.beta
 
 

@@ -1,0 +1,103 @@
+"""Scores batches of candidates on one set of folds, with any model and metric, on the job's threads."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from swarmsift.control import Control
+from swarmsift.metrics.contract import Metric
+from swarmsift.threads import run_on, scratch_of
+
+from .batch import PENDING, Batch
+from .contract import Model, Worker
+from .folded import FoldedRows
+
+# In the units of `Model.work`.
+_WORK_FOR_A_THREAD = 3e6  # less is done before another thread would wake
+_WORK_PER_CHECKPOINT = 2e10  # about two seconds
+
+
+class Scores(NamedTuple):
+    values: np.ndarray
+    status: np.ndarray
+
+
+@dataclass
+class FitCounter:
+    """The models trained for one search, on whatever folds."""
+
+    count: int = 0
+
+
+@dataclass(frozen=True)
+class CrossValidator:
+    name: str  # tells its checkpoint entries from those of the job's other validators
+    data: FoldedRows
+    model: Model
+    metric: Metric
+    control: Control
+    fits: FitCounter = field(default_factory=FitCounter)
+    _workers: dict[int, Worker] = field(default_factory=dict, init=False)
+
+    @property
+    def n_folds(self) -> int:
+        return self.data.rows.n_folds
+
+    @cached_property
+    def work(self) -> float:
+        """Of one candidate."""
+        return self.model.work(self.data.n_rows, len(self.data.rows.matrix), self.n_folds)
+
+    def on(self, name: str, data: FoldedRows) -> Self:
+        """The same validator for other rows or folds."""
+        return replace(self, name=f"{self.name}/{name}", data=data)
+
+    def predict(self, masks: np.ndarray, parameters: np.ndarray) -> Batch:
+        """Out-of-fold outputs. Candidates that the clock cut off stay PENDING."""
+        batch = Batch.pending(masks, self.data.n_rows, self.control.halt)
+        columns = self.model.space.columns(parameters)
+        n_threads = min(self.control.threads, len(masks), 1 + int(len(masks) * self.work / _WORK_FOR_A_THREAD))
+        for thread in range(len(self._workers), n_threads):
+            self._workers[thread] = self.model.worker(self.data, scratch_of(thread), self.control)
+        run_on(n_threads, lambda thread: self._workers[thread](batch, columns))
+        self.control.raise_if_cancelled()
+        return batch
+
+    def summarise(self, masks: np.ndarray, parameters: np.ndarray, summary: Callable[[Batch], np.ndarray]) -> Scores:
+        """One row of `summary` for each candidate, computed in pieces that the checkpoint remembers."""
+
+        def compute(piece: slice) -> np.ndarray:
+            batch = self.predict(masks[piece], parameters[piece])
+            return np.column_stack([batch.status, summary(batch)])
+
+        step = int(np.clip(_WORK_PER_CHECKPOINT / self.work, 8, 512))
+        pieces = []
+        for start in range(0, len(masks), step):
+            piece = slice(start, start + step)
+            key = self.name, summary.__name__, np.packbits(masks[piece]), parameters[piece]
+            pieces.append(self.control.recall(compute, piece, key=key))
+        table = np.concatenate(pieces)
+        status = table[:, 0]
+        self.fits.count += int(np.count_nonzero(status != PENDING)) * self.n_folds
+        return Scores(table[:, 1:], status)
+
+    def score(self, masks: np.ndarray, parameters: np.ndarray) -> Scores:
+        """The metric of each candidate's pooled out-of-fold outputs, as a score: higher is better, and 1 perfect."""
+        values, status = self.summarise(masks, parameters, self._scores_of)
+        return Scores(values[:, 0], status)
+
+    def in_metric_units(self, score: float) -> float:
+        return score if self.metric.greater_is_better else (1 - score) * self._metric_unit
+
+    @cached_property
+    def _metric_unit(self) -> float:
+        return self.metric.unit(self.data.task, self.data.truth[self.data.held_out])
+
+    def _scores_of(self, batch: Batch) -> np.ndarray:
+        held = self.data.held_out
+        outputs = batch.predictions if len(held) == self.data.n_rows else batch.predictions[:, held]
+        values = self.metric.value(self.data.task, self.data.truth[held], outputs, np.ones((1, len(held))))
+        return values if self.metric.greater_is_better else 1 - values / self._metric_unit

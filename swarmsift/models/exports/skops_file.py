@@ -1,0 +1,31 @@
+"""A pipeline made of scikit-learn's own parts, so that it loads anywhere."""
+
+import numpy as np
+import pandas as pd
+import skops.io
+from sklearn import pipeline as sklearn_pipeline
+from sklearn.compose import ColumnTransformer
+from sklearn.preprocessing import OneHotEncoder
+
+from swarmsift.models.pipeline import Pipeline
+
+from .inputs import Inputs
+
+
+def _preparation(pipeline: Pipeline, inputs: Inputs) -> ColumnTransformer:
+    """Fitted on one made-up row, to set it up, and then given the steps that the pipeline learnt."""
+    steps = [step.transformer() for step in pipeline.encoding.steps]
+    parts = [("numbers", sklearn_pipeline.make_pipeline(*steps), inputs.numbers)] if steps else []
+    for number, (name, categories) in enumerate(inputs.categories.items()):
+        encoder = OneHotEncoder(categories=[categories], handle_unknown="ignore", sparse_output=False)
+        parts.append((f"category{number}", encoder, [name]))
+    example = {name: inputs.categories.get(name, np.zeros(1))[:1] for name in inputs.names}
+    preparation = ColumnTransformer(parts).fit(pd.DataFrame(example))
+    if steps:
+        preparation.named_transformers_["numbers"].steps = parts[0][1].steps
+    return preparation
+
+
+def to_skops(pipeline: Pipeline, inputs: Inputs) -> bytes:
+    steps = [("prepare", _preparation(pipeline, inputs)), ("classify", pipeline.predictor.estimator())]
+    return skops.io.dumps(sklearn_pipeline.Pipeline(steps))

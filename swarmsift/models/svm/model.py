@@ -1,0 +1,114 @@
+"""Support vector machines as models: cross-validation, single fits, and what a fit says of its features."""
+
+from abc import abstractmethod
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from swarmsift.control import Control
+from swarmsift.models.batch import Batch
+from swarmsift.models.contract import Model, Predictor, Worker
+from swarmsift.models.folded import FoldedRows
+from swarmsift.models.space import Parameter, Space
+from swarmsift.models.work import distance_work
+from swarmsift.threads import Scratch, scratch_of
+
+from . import cross_validation, memory
+from .predictor import SvmPredictor
+from .sensitivity import margin_losses
+
+MOST_CACHED_KERNEL_VALUES = 100_000_000  # float32, for all threads together
+_SOLVER_WORK_PER_ROW = 1000
+ANY_GAMMA = (1e-20, 1e12)
+
+
+class Solution(NamedTuple):
+    coefficients: np.ndarray  # (rows, opposing class): each row's signed multiplier in that class pair
+    intercepts: np.ndarray  # (class, later class)
+    gamma: float
+
+
+def _workspace(data: FoldedRows, scratch: Scratch, control: Control) -> memory.Workspace:
+    values_in_a_quarter_of_memory = control.memory / 4 / np.float32().nbytes
+    cached = int(min(MOST_CACHED_KERNEL_VALUES, values_in_a_quarter_of_memory))
+    return memory.workspace(data.rows, scratch, cached // control.threads)
+
+
+class SupportVectorMachine(Model):
+    tasks = ("classification",)
+    has_kernels = True
+
+    @abstractmethod
+    def gammas(self, columns: dict[str, np.ndarray]) -> np.ndarray:
+        """Each candidate's gamma, as the solver takes it."""
+
+    @abstractmethod
+    def ranking_parameters(self, variance: float) -> dict[str, float]:
+        """For an untuned fit that ranks features of this summed variance: a wide, soft margin."""
+
+    def work(self, n_rows: int, n_columns: int, n_folds: int) -> float:
+        return distance_work(n_rows, n_columns) + _SOLVER_WORK_PER_ROW * n_rows * n_folds
+
+    def worker(self, data: FoldedRows, scratch: Scratch, control: Control) -> Worker:
+        return self._worker_in(_workspace(data, scratch, control), data)
+
+    def _worker_in(self, workspace: memory.Workspace, data: FoldedRows) -> Worker:
+        classes = memory.class_layout(data.rows, data.balanced)
+
+        def work(batch: Batch, columns: dict[str, np.ndarray]) -> None:
+            cross_validation.predict_batch(data.rows, classes, batch, workspace, columns["C"], self.gammas(columns))
+
+        return work
+
+    def solve(self, data: FoldedRows, mask: np.ndarray, parameters: dict[str, Any], control: Control) -> Solution:
+        """One fit, on the training rows of the first fold."""
+        workspace = _workspace(data, scratch_of(0), control)
+        columns = {name: np.array([value], float) for name, value in parameters.items()}
+        self._worker_in(workspace, data)(Batch.pending(mask[None], data.n_rows, control.halt), columns)
+        control.check()
+        gamma = float(self.gammas(columns)[0])
+        return Solution(workspace.coefficients[0, : data.n_rows], workspace.intercepts[0], gamma)
+
+    def sensitivities(
+        self, data: FoldedRows, mask: np.ndarray, parameters: dict[str, Any], control: Control
+    ) -> np.ndarray:
+        """What each feature gives to the margin of one fit."""
+        solution = self.solve(data, mask, parameters, control)
+        losses = margin_losses(data.rows, mask, solution.coefficients, solution.gamma, control.halt)
+        control.check()
+        return losses
+
+    def fit(self, data: FoldedRows, parameters: dict[str, Any], control: Control) -> Predictor:
+        solution = self.solve(data, np.ones(data.n_features, bool), parameters, control)
+        return SvmPredictor.of(data, parameters["C"], *solution)
+
+
+class RbfSvm(SupportVectorMachine):
+    name = "svm"
+    title = "RBF SVM"
+    # The ranges are those of LIBSVM's guide. The papers search the kernel's width, which falls as gamma rises.
+    space = Space(
+        {
+            "C": Parameter(2.0**-5, 2.0**15, grid=(8, 1, 64, 1024), limits=(1e-12, 1e12), step=3),
+            "gamma": Parameter(
+                2.0**-15,
+                2.0**3,
+                grid=(1, 1 / 4, 1 / 16, 4, 1 / 64),
+                limits=ANY_GAMMA,
+                step=2,
+                descending=True,
+                per_variance=True,
+            ),
+        }
+    )
+
+    def trial_points(self) -> np.ndarray:
+        return self.space.points(
+            9, C=[8, 1, 64, 8, 4, 1, 256, 8, 4096], gamma=[0.25, 1, 0.25, 1, 0.06, 0.25, 0.06, 3, 0.25]
+        )
+
+    def ranking_parameters(self, variance: float) -> dict[str, float]:
+        return {"C": 4, "gamma": 0.5 / variance}
+
+    def gammas(self, columns: dict[str, np.ndarray]) -> np.ndarray:
+        return columns["gamma"]

@@ -1,0 +1,98 @@
+"""Which rows each of a job's searches works on, and which rows test it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from swarmsift.errors import InvalidInput, quoted
+from swarmsift.models.folded import fewest_training_rows
+from swarmsift.tables.splits import UNUSED, RowSet, sample, split
+from swarmsift.tables.table import Table
+
+from .spec import SettledSpec
+from .streams import Stream
+
+
+class Split(NamedTuple):
+    number: int  # 0 for the search on all rows
+    search: np.ndarray  # the rows that it searches on
+    folds: np.ndarray  # of those rows
+    fit: np.ndarray  # the rows that its pipeline trains on
+    test: np.ndarray
+
+    @property
+    def n_folds(self) -> int:
+        return int(self.folds.max()) + 1
+
+
+def _too_few_rows(spec: SettledSpec) -> InvalidInput:
+    detail = "There are too few rows to split: at least two classes need several distinct rows each."
+    if spec.group_by:
+        detail += f" A group of {quoted(spec.group_by)} counts as one row."
+    if spec.order_by:
+        detail += f" Later values of {quoted(spec.order_by)} must bring rows, and groups, that are new."
+    return InvalidInput("too_few_rows", detail)
+
+
+def _joined(groups: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Rows that share a number in either array come to share one."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    size = len(groups)
+    links = coo_array((np.ones(size), (groups, size + others)), shape=(3 * size, 3 * size))
+    return connected_components(links, directed=False)[1][groups].astype(np.int64)
+
+
+def _order(table: Table, name: str, rows: np.ndarray) -> np.ndarray:
+    position = table.positions[name]
+    if name in table.levels:
+        reason = table.columns[position].reason or "it holds text"
+        detail = f"order_by: {quoted(name)} must hold numbers or dates such as 2024-03-31 ({reason})."
+        raise InvalidInput("unordered_column", detail)
+    order = table.values[position, rows]
+    if np.isnan(order).any():
+        row = rows[np.isnan(order).argmax()] + 1
+        raise InvalidInput("unordered_column", f"order_by: {quoted(name)} has no value in row {row}.")
+    return order
+
+
+def row_set(table: Table, spec: SettledSpec, rows: np.ndarray, strata: np.ndarray, copies: np.ndarray) -> RowSet:
+    """A row stays with its copies and with its group."""
+    groups = copies
+    if spec.group_by is not None:
+        cells = table.values[table.positions[spec.group_by], rows]
+        groups = _joined(copies, np.unique(cells, return_inverse=True, equal_nan=False)[1])
+    found = RowSet(strata, groups, None if spec.order_by is None else _order(table, spec.order_by, rows))
+    if strata.max() + 1 - len(found.unsplittable_strata()) < 2:
+        raise _too_few_rows(spec)
+    return found
+
+
+def _split(rows: RowSet, spec: SettledSpec, number: int, train: np.ndarray, test: np.ndarray) -> Split:
+    rng = Stream.INNER_FOLDS.generator(spec.seed, number)
+    strata = rows.strata[train]
+    search = train[sample(strata, int(spec.max_search_rows), rng)]
+    folds = split(rows[search], spec.cv, rng)
+    used = folds != UNUSED
+    if not (folds >= 0).any() or not fewest_training_rows(folds[used], rows.order is not None):
+        raise _too_few_rows(spec)
+    fit = train[sample(strata, spec.max_fit_rows, Stream.FIT_SAMPLE.generator(spec.seed, number))]
+    return Split(number, search[used], folds[used], fit, test)
+
+
+def make_splits(rows: RowSet, spec: SettledSpec) -> list[Split]:
+    """The search on all rows, then one for each outer fold."""
+    every_row = np.arange(len(rows.strata))
+    splits = [_split(rows, spec, 0, every_row, every_row[:0])]
+    scheme = spec.validation.folds or spec.validation.test_size
+    if not scheme:
+        return splits
+    folds = split(rows, scheme, Stream.OUTER_FOLDS.generator(spec.seed))
+    testable = ~np.isin(rows.strata, rows.unsplittable_strata())
+    for fold in np.unique(folds[testable & (folds >= 0)]).tolist():
+        trains = (folds != UNUSED) & (folds != fold if rows.order is None else folds < fold)
+        splits.append(_split(rows, spec, fold + 1, every_row[trains], every_row[testable & (folds == fold)]))
+    if len(splits) == 1:
+        raise _too_few_rows(spec)
+    return splits

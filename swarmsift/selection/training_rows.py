@@ -1,0 +1,93 @@
+"""The training rows of one split, as validators for a search and for tuning a fixed subset."""
+
+import contextlib
+import hashlib
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from swarmsift.control import Control, Stop
+from swarmsift.models import tuning
+from swarmsift.models.contract import Model
+from swarmsift.models.cross_validator import CrossValidator, FitCounter
+from swarmsift.models.folded import FoldedRows, fewest_training_rows
+from swarmsift.models.pipeline import Recipe
+from swarmsift.models.space import Space
+from swarmsift.tables.encoding import Encoding
+
+from .plan import Plan
+from .splits import Split
+
+
+class Choice(NamedTuple):
+    """A subset, as positions among the plan's features, and how to predict with it."""
+
+    features: np.ndarray
+    recipe: Recipe
+
+
+def fingerprint(split: Split, features: np.ndarray, model: Model, scaling: str) -> str:
+    """Tells the checkpoint entries of one model on one matrix from all others of the job."""
+    return f"{split.number}/{model.name}/{scaling}/{hashlib.blake2b(features.tobytes(), digest_size=8).hexdigest()}"
+
+
+@dataclass(frozen=True)
+class TrainingRows:
+    plan: Plan
+    split: Split
+    control: Control
+
+    def scalings(self, model: Model) -> tuple[str, ...]:
+        """Those to choose from, the likeliest first."""
+        if self.plan.spec.scaling != "auto":
+            return (self.plan.spec.scaling,)
+        scaling_matters = model.needs_scaling and not self.plan.categorical.all()
+        return ("standard", "quantile") if scaling_matters else ("standard",)
+
+    def space(self, model: Model) -> Space:
+        n_rows = fewest_training_rows(self.split.folds, self.plan.spec.order_by is not None)
+        return self.plan.space_of(model).for_rows(n_rows)
+
+    def encoded(self, features: np.ndarray, scaling: str) -> FoldedRows:
+        plan, rows = self.plan, self.split.search
+        encoding, matrix = Encoding.learn(plan.values(features, rows), plan.categorical[features], scaling)
+        ordered = plan.spec.order_by is not None
+        return FoldedRows.of(
+            plan.task,
+            matrix,
+            encoding.offsets,
+            plan.truth[rows],
+            balanced=plan.balanced,
+            folds=self.split.folds,
+            ordered=ordered,
+        )
+
+    def validator(
+        self, features: np.ndarray, model: Model, scaling: str, fits: FitCounter | None = None
+    ) -> CrossValidator:
+        name = fingerprint(self.split, features, model, scaling)
+        data = self.encoded(features, scaling)
+        return CrossValidator(name, data, model, self.plan.metric, self.control, fits or FitCounter())
+
+    def choice(self, features: np.ndarray, model: Model, scaling: str, parameters: np.ndarray) -> Choice:
+        balanced = self.plan.balanced and model.has_class_weights
+        return Choice(features, Recipe(model, model.space.named(parameters), scaling, balanced))
+
+    def tuned(self, features: np.ndarray, model: Model, seconds: float) -> Choice:
+        """The best scaling and parameters for a fixed subset; if the clock allows none to be tried, the likeliest."""
+        space, scalings = self.space(model), self.scalings(model)
+        if not len(space.searched) and len(scalings) == 1:
+            return self.choice(features, model, scalings[0], space.low)
+        mask = np.ones(len(features), bool)
+        validator = self.validator(features, model, scalings[0])
+        best_scaling = scalings[0]
+        best = tuning.Tuned(tuning.coarse_grid(validator.data, space, mask)[0], -np.inf)
+        with contextlib.suppress(Stop), self.control.deadline(seconds):
+            for scaling in scalings:
+                if scaling != scalings[0]:
+                    validator = self.validator(features, model, scaling)
+                found = tuning.tune(validator, space, mask)
+                if found.score > best.score:
+                    best_scaling, best = scaling, found
+        return self.choice(features, model, best_scaling, best.parameters)
