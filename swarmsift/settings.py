@@ -16,10 +16,17 @@ def _split(text: Any) -> Any:
 
 
 _COMMA_SEPARATED = BeforeValidator(_split)
+_SHORTEST_SECRET_BYTES = 24  # as Standard Webhooks specifies
+
+
+def split_api_key(entry: SecretStr) -> tuple[str, str]:
+    """Split one `owner:key` entry of SWARMSIFT_API_KEYS."""
+    owner, _, key = entry.get_secret_value().partition(":")
+    return owner, key
 
 
 class Limits(BaseModel):
-    """On one file."""
+    """The limits on one uploaded file."""
 
     max_upload_bytes: int = Field(2 * 1024**3, gt=0)
     max_rows: int = Field(10_000_000, gt=0)
@@ -49,22 +56,23 @@ class Settings(BaseSettings, Limits):
     @classmethod
     def _owner_and_key(cls, entries: list[SecretStr] | None) -> list[SecretStr] | None:
         """A mistake here must stop the service, not leave it open."""
-        if entries is not None:
-            pairs = [entry.get_secret_value().partition(":")[::2] for entry in entries]
-            if (
-                not pairs
-                or not all(owner and key for owner, key in pairs)
-                or len({key for _, key in pairs}) < len(pairs)
-            ):
-                raise ValueError("give owner:key pairs, separated by commas, with no key twice")
+        if entries is None:
+            return None
+        pairs = [split_api_key(entry) for entry in entries]
+        all_complete = all(owner and key for owner, key in pairs)
+        all_distinct = len({key for _, key in pairs}) == len(pairs)
+        if not (pairs and all_complete and all_distinct):
+            raise ValueError("give owner:key pairs, separated by commas, with no key twice")
         return entries
 
     @field_validator("callback_secret")
     @classmethod
     def _signs_callbacks(cls, secret: SecretStr | None, info: ValidationInfo) -> SecretStr | None:
         encoded = secret.get_secret_value().removeprefix("whsec_") if secret else ""
-        if info.data.get("callback_hosts") and len(base64.b64decode(encoded + "==")) < 24:
-            raise ValueError("callbacks need a secret of 24 bytes or more: whsec_$(openssl rand -base64 32)")
+        if info.data.get("callback_hosts") and len(base64.b64decode(encoded + "==")) < _SHORTEST_SECRET_BYTES:
+            raise ValueError(
+                f"callbacks need a secret of {_SHORTEST_SECRET_BYTES} bytes or more: whsec_$(openssl rand -base64 32)"
+            )
         return secret
 
 

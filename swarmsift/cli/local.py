@@ -1,49 +1,60 @@
-"""Runs a `select` order in this process. Nothing is stored."""
+"""Runs `swarmsift select` in this process. Nothing is stored."""
 
 import json
 import shlex
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Any
 
 from swarmsift.control import Control
-from swarmsift.progress import Progress
 from swarmsift.selection.job import run_plan
-from swarmsift.selection.plan import make_plan
+from swarmsift.selection.plan import Plan, make_plan
+from swarmsift.selection.result import Result
 from swarmsift.settings import load_settings
 from swarmsift.tables.readers.reader import read_table
 
-from .request import Outcome, SelectRequest
+from .request import Outcome, SelectRequest, ShowProgress
+
+_REDRAW_S = 0.1
 
 
-def _command(order: SelectRequest, spec: dict) -> str:
-    words = ["swarmsift", "select", order.name, *(["--labels", str(order.labels.name)] if order.labels else [])]
-    for name, value in order.options.model_dump(exclude_defaults=True).items():
-        flag = name.replace("_", "-")
-        words += (
-            [f"--{'' if value else 'no-'}{flag}"]
-            if isinstance(value, bool)
-            else [f"--{flag}", json.dumps(value) if name == "kinds" else str(value)]
-        )
-    return shlex.join([*words, "--spec", json.dumps(spec, ensure_ascii=False)])
+def _as_flag(name: str, value: Any) -> list[str]:
+    flag = name.replace("_", "-")
+    if isinstance(value, bool):
+        return [f"--{flag}" if value else f"--no-{flag}"]
+    return [f"--{flag}", json.dumps(value) if isinstance(value, dict) else str(value)]
 
 
-def run_locally(order: SelectRequest, show: Callable[[Progress], None]) -> Outcome:
-    settings = load_settings()
-    reading = read_table(
-        order.file, order.name, order.options, settings, (order.labels, "labels") if order.labels else None
-    )
-    plan, control = make_plan(reading.table, order.spec), Control(settings.cores)
+def _command_to_repeat(request: SelectRequest, spec: dict[str, Any]) -> str:
+    words = ["swarmsift", "select", request.name]
+    if request.labels:
+        words += ["--labels", str(request.labels.name)]
+    for name, value in request.options.model_dump(exclude_defaults=True).items():
+        words += _as_flag(name, value)
+    words += ["--spec", json.dumps(spec, ensure_ascii=False)]
+    return shlex.join(words)
+
+
+def _run_showing_progress(plan: Plan, control: Control, show: ShowProgress) -> Result:
     with ThreadPoolExecutor(1) as pool:  # this thread stays free to draw the bar and to hear Ctrl-C
         running = pool.submit(run_plan, plan, control)
         try:
-            while not wait([running], 0.1).done:
+            while not wait([running], _REDRAW_S).done:
                 show(control.progress())
         finally:
             control.cancel()
-    result, report = running.result(), None
-    if order.wants_report:
-        from swarmsift.reports.pages import job_report
+    return running.result()
+
+
+def run_locally(request: SelectRequest, show: ShowProgress) -> Outcome:
+    settings = load_settings()
+    labels = (request.labels, "labels") if request.labels else None
+    reading = read_table(request.file, request.name, request.options, settings, labels)
+    plan = make_plan(reading.table, request.spec)
+    result = _run_showing_progress(plan, Control(settings.cores), show)
+    report = None
+    if request.wants_report:
+        from swarmsift.reports.pages import job_report  # loads Matplotlib
 
         spec = plan.spec.model_dump(exclude_none=True)
-        report = job_report(result, spec, order.name, _command(order, spec))
+        report = job_report(result, spec, request.name, _command_to_repeat(request, spec))
     return Outcome(result, reading.warnings, report)

@@ -1,8 +1,7 @@
-"""Runs a `select` order on a service."""
+"""Runs `swarmsift select` on a service."""
 
 import json
 import os
-from collections.abc import Callable
 from typing import Any
 
 import httpx
@@ -12,43 +11,61 @@ from swarmsift.progress import Progress
 from swarmsift.schemas import Notice
 from swarmsift.selection.result import Result
 
-from .request import Outcome, SelectRequest
+from .request import Outcome, SelectRequest, ShowProgress
+
+_TIMEOUT = httpx.Timeout(600, connect=10)  # reading a large upload takes minutes
+_REDRAW_S = 0.5
+
+
+def _connect(url: str) -> httpx.Client:
+    key = os.environ.get("SWARMSIFT_API_KEY")
+    headers = {"Authorization": f"Bearer {key}"} if key else {}
+    return httpx.Client(base_url=url if "://" in url else f"http://{url}", headers=headers, timeout=_TIMEOUT)
 
 
 def _call(client: httpx.Client, method: str, path: str, **request: Any) -> httpx.Response:
+    """Send a request, and raise any failure as a SwarmsiftError."""
     try:
         response = client.request(method, path, **request)
     except httpx.HTTPError as error:
         raise SwarmsiftError("unreachable", f"{client.base_url} cannot be reached: {error}") from None
     if response.headers.get("content-type") == "application/problem+json":
-        hint = " Set SWARMSIFT_API_KEY." * (response.status_code == 401)
-        raise SwarmsiftError(response.json()["code"], response.json()["detail"] + hint)
+        problem = response.json()
+        hint = " Set SWARMSIFT_API_KEY." if response.status_code == httpx.codes.UNAUTHORIZED else ""
+        raise SwarmsiftError(problem["code"], problem["detail"] + hint)
     if not response.is_success:
-        raise SwarmsiftError(
-            "unreachable", f"{client.base_url} answered {response.status_code}. Is it a swarmsift service?"
-        )
+        detail = f"{client.base_url} answered {response.status_code}. Is it a swarmsift service?"
+        raise SwarmsiftError("unreachable", detail)
     return response
 
 
-def run_remotely(order: SelectRequest, url: str, show: Callable[[Progress], None]) -> Outcome:
-    key = os.environ.get("SWARMSIFT_API_KEY")
-    options = order.options.model_dump(exclude_defaults=True)
+def _submit(client: httpx.Client, request: SelectRequest) -> dict[str, Any]:
+    options = request.options.model_dump(exclude_defaults=True)
     fields = {name: value if isinstance(value, str) else json.dumps(value) for name, value in options.items()}
-    fields["spec"] = order.spec.model_dump_json(exclude_none=True)
-    files = {"file": (order.name, order.file)} | ({"labels": ("labels", order.labels)} if order.labels else {})
-    headers = {"Authorization": f"Bearer {key}"} if key else {}
-    with httpx.Client(
-        base_url=url if "://" in url else f"http://{url}", headers=headers, timeout=httpx.Timeout(600, connect=10)
-    ) as client:
-        job = _call(client, "POST", "/v1/select", data=fields, files=files).json()
+    fields["spec"] = request.spec.model_dump_json(exclude_none=True)
+    files = {"file": (request.name, request.file)}
+    if request.labels:
+        files["labels"] = ("labels", request.labels)
+    return _call(client, "POST", "/v1/select", data=fields, files=files).json()
+
+
+def _follow(client: httpx.Client, job: dict[str, Any], show: ShowProgress) -> None:
+    """Return when the job is final. Ctrl-C cancels it."""
+    try:
+        while not job["finished_at"]:
+            show(Progress(**job["progress"]))
+            job = _call(client, "GET", job["links"]["self"], params={"wait": _REDRAW_S}).json()
+    except KeyboardInterrupt:
+        _call(client, "POST", job["links"]["cancel"])
+        raise
+
+
+def run_remotely(request: SelectRequest, url: str, show: ShowProgress) -> Outcome:
+    with _connect(url) as client:
+        job = _submit(client, request)
+        _follow(client, job, show)
         links = job["links"]
-        try:
-            while not job["finished_at"]:
-                show(Progress(**job["progress"]))
-                job = _call(client, "GET", links["self"], params={"wait": 0.5}).json()
-        except KeyboardInterrupt:
-            _call(client, "POST", links["cancel"])
-            raise
         result = Result.model_validate_json(_call(client, "GET", links["result"]).content)
-        notices = [Notice(**notice) for notice in _call(client, "GET", links["dataset"]).json()["warnings"]]
-        return Outcome(result, notices, _call(client, "GET", links["report"]).text if order.wants_report else None)
+        dataset = _call(client, "GET", links["dataset"]).json()
+        report = _call(client, "GET", links["report"]).text if request.wants_report else None
+    return Outcome(result, [Notice(**notice) for notice in dataset["warnings"]], report)

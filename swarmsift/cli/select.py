@@ -2,80 +2,80 @@
 
 import argparse
 import contextlib
+import errno
 import sys
-import textwrap
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
+from pydantic import BaseModel
 from tqdm import tqdm
 
 from swarmsift.errors import printable
 from swarmsift.progress import Progress
-from swarmsift.reports.wording import METRIC_NAMES, headline, parameters_text
-from swarmsift.selection.result import Result
+from swarmsift.reports.text import text_report
 from swarmsift.selection.spec import Spec
 from swarmsift.tables.readers.options import ReadOptions
 
-from .request import SelectRequest
-
-_MOST_NAMED = 60
-
-
-def _summary(result: Result) -> Iterator[str]:
-    selected = result.features.selected
-    more = f", and {len(selected) - _MOST_NAMED} more (see --json)" * (len(selected) > _MOST_NAMED)
-    for paragraph in (headline(result), f"Selected: {', '.join(selected[:_MOST_NAMED])}{more}"):
-        yield textwrap.fill(printable(paragraph), 100) + "\n"
-    yield printable(f"Predicting {result.target}. {parameters_text(result)}. Seed {result.seed}.")
-    if result.metrics and result.baseline:
-        yield f"\n{'On unseen rows':18}{'selected':>9}{'95% interval':>16}{'all columns':>13}"
-        for key, title in METRIC_NAMES.items():
-            interval = "{:.3f}-{:.3f}".format(*result.metrics.intervals[key])
-            yield f"{title:18}{getattr(result.metrics, key):9.3f}{interval:>16}{getattr(result.baseline, key):13.3f}"
+from .request import Outcome, SelectRequest, ShowProgress
 
 
 @contextlib.contextmanager
-def _progress_bar() -> Iterator[Callable[[Progress], None]]:
+def _progress_bar() -> Iterator[ShowProgress]:
     with tqdm(total=100, bar_format="{percentage:3.0f}% {bar:30} {elapsed} {desc}", leave=False, disable=None) as bar:
 
         def show(progress: Progress) -> None:
+            best = progress.best
             bar.n = round(100 * progress.fraction)
-            bar.set_description_str(
-                progress.best and f"best so far: {progress.best.score:.3f} with {len(progress.best.selected)} columns"
-            )
+            bar.set_description_str(f"best so far: {best.score:.3f} with {len(best.selected)} columns" if best else "")
 
         yield show
 
 
-def _given(arguments: argparse.Namespace, model: Any) -> dict[str, Any]:
+def _flags_for(model: type[BaseModel], arguments: argparse.Namespace) -> dict[str, Any]:
+    """The given flags that are fields of the model."""
     return {name: value for name, value in vars(arguments).items() if name in model.model_fields and value is not None}
 
 
-def run(arguments: argparse.Namespace) -> None:
-    spec = Spec.parse_json(arguments.spec, "--spec").model_dump(exclude_none=True) | _given(arguments, Spec)
-    options = ReadOptions.parse({"target": spec.pop("target", None)} | _given(arguments, ReadOptions))
-    if arguments.report and not arguments.report.parent.is_dir():
-        raise FileNotFoundError(2, "No such folder", str(arguments.report.parent))
-    with contextlib.ExitStack() as stack:
-        file, labels = (
-            stack.enter_context(arguments.file.open("rb")),
-            arguments.labels and stack.enter_context(arguments.labels.open("rb")),
+@contextlib.contextmanager
+def _open_request(arguments: argparse.Namespace) -> Iterator[SelectRequest]:
+    spec_fields = Spec.parse_json(arguments.spec, "--spec").model_dump(exclude_none=True) | _flags_for(Spec, arguments)
+    target = spec_fields.pop("target", None)  # the reader takes it, and the job follows the table
+    options = ReadOptions.parse({"target": target} | _flags_for(ReadOptions, arguments))
+    with contextlib.ExitStack() as files:
+        yield SelectRequest(
+            file=files.enter_context(arguments.file.open("rb")),
+            name=arguments.file.name,
+            labels=files.enter_context(arguments.labels.open("rb")) if arguments.labels else None,
+            options=options,
+            spec=Spec.parse(spec_fields),
+            wants_report=arguments.report is not None,
         )
-        order, show = (
-            SelectRequest(file, arguments.file.name, labels, options, Spec.parse(spec), bool(arguments.report)),
-            stack.enter_context(_progress_bar()),
-        )
-        if arguments.url:
-            from .remote import run_remotely
 
-            result, notices, report = run_remotely(order, arguments.url, show)
-        else:
-            from .local import run_locally
 
-            result, notices, report = run_locally(order, show)
-    print(result.model_dump_json() if arguments.json else "\n".join(_summary(result)), flush=True)
-    said = {notice.code for notice in result.warnings}
-    for notice in [*(notice for notice in notices if notice.code not in said), *result.warnings]:
+def _run_job(request: SelectRequest, url: str | None, show: ShowProgress) -> Outcome:
+    """The imports are late, so that a remote run loads no numeric library."""
+    if url:
+        from .remote import run_remotely
+
+        return run_remotely(request, url, show)
+    from .local import run_locally
+
+    return run_locally(request, show)
+
+
+def _print_warnings(outcome: Outcome) -> None:
+    job_codes = {notice.code for notice in outcome.result.warnings}
+    only_from_reading = [notice for notice in outcome.reading_warnings if notice.code not in job_codes]
+    for notice in only_from_reading + outcome.result.warnings:
         print(printable(f"Warning: {notice.message}"), file=sys.stderr)
-    if report:
-        arguments.report.write_text(report, "utf-8")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    if arguments.report and not arguments.report.parent.is_dir():  # found out before the job, not after it
+        raise FileNotFoundError(errno.ENOENT, "No such folder", str(arguments.report.parent))
+    with _open_request(arguments) as request, _progress_bar() as show:
+        outcome = _run_job(request, arguments.url, show)
+    print(outcome.result.model_dump_json() if arguments.json else text_report(outcome.result), flush=True)
+    _print_warnings(outcome)
+    if outcome.report:
+        arguments.report.write_text(outcome.report, "utf-8")

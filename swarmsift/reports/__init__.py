@@ -1,1 +1,1 @@
-"""Self-contained HTML pages for jobs and comparisons."""
+"""Results for people to read: self-contained HTML pages, and text for a terminal."""

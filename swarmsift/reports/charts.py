@@ -16,7 +16,16 @@ from matplotlib.ticker import MaxNLocator, NullFormatter, ScalarFormatter
 from swarmsift.selection.comparisons.summary import Cell
 from swarmsift.selection.result import Result
 
-_INK, _ACCENT, _MARK = "#55616e", "#1766b5", "#d2601a"
+_INK = "#55616e"
+_ACCENT = "#1766b5"
+_MARK = "#d2601a"
+_WIDTH_INCHES = 5.2
+_HEIGHT_INCHES = 3.1
+_AXIS_INCHES = 0.8  # of the height, for the axis and its label
+_LONGEST_LABEL = 18
+_LOG_SCALE_RATIO = 60  # sizes that span more would crowd at the left of a linear axis
+_LINE_STYLES = ("-", "--", ":")
+_COLOURS = 10  # in Matplotlib's cycle, after which the line style changes
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "text.parse_math": False,
@@ -34,29 +43,38 @@ _style_lock = threading.Lock()  # matplotlib's settings are global
 
 
 def _chart(draw: Callable[..., None]) -> Callable[..., Markup]:
+    """Turn a function that draws on the axes in its first argument into one that returns SVG."""
+
     @wraps(draw)
     def render(*arguments: Any) -> Markup:
         with _style_lock, mpl.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):
-            figure, out = Figure((5.2, 3.1), layout="constrained"), io.StringIO()
+            figure = Figure((_WIDTH_INCHES, _HEIGHT_INCHES), layout="constrained")
             draw(figure.subplots(), *arguments)
+            out = io.StringIO()
             figure.savefig(out, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
-        return Markup(out.getvalue()[out.getvalue().index("<svg") :])
+        document = out.getvalue()
+        return Markup(document[document.index("<svg") :])  # HTML takes no XML prolog
 
     return render
 
 
 def _short(label: str) -> str:
     label = " ".join(label.split())
-    return label if len(label) <= 18 else label[:17] + "…"
+    return label if len(label) <= _LONGEST_LABEL else label[: _LONGEST_LABEL - 1] + "…"
+
+
+def _fit_height(axes: Any, rows: int, inches_per_row: float) -> None:
+    axes.figure.set_figheight(max(_HEIGHT_INCHES, _AXIS_INCHES + inches_per_row * rows))
 
 
 @_chart
 def tradeoff(axes: Any, result: Result, metric: str) -> None:
-    sizes, scores = zip(*((subset.n_features, subset.score) for subset in result.tradeoff))
+    sizes = [subset.n_features for subset in result.tradeoff]
+    scores = [subset.score for subset in result.tradeoff]
     axes.plot(sizes, scores, "o-", color=_ACCENT, markersize=4, label="best of its size")
     axes.plot(len(result.features.selected), result.search.score, "D", color=_MARK, markersize=8, label="returned")
     axes.set(xlabel="Columns kept", ylabel=f"{metric.capitalize()} in the search")
-    if max(sizes) > 60 * min(sizes):
+    if max(sizes) > _LOG_SCALE_RATIO * min(sizes):
         axes.set_xscale("log")
         axes.xaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
     else:
@@ -66,15 +84,19 @@ def tradeoff(axes: Any, result: Result, metric: str) -> None:
 
 @_chart
 def convergence(axes: Any, result: Result) -> None:
-    steps = [(step.evaluations, step.fitness) for step in result.search.history]
-    axes.step(*zip(*steps, (result.search.evaluations, steps[-1][1])), "o-", where="post", color=_ACCENT, markersize=3)
+    history = result.search.history
+    # The last level runs on to the end of the search.
+    evaluations = [step.evaluations for step in history] + [result.search.evaluations]
+    fitness = [step.fitness for step in history] + [history[-1].fitness]
+    axes.step(evaluations, fitness, "o-", where="post", color=_ACCENT, markersize=3)
     axes.set(xlabel="Evaluations", ylabel="Best fitness (lower is better)", xlim=(0, None))
 
 
 @_chart
-def boxes(axes: Any, cells: list[Cell], measure: str, title: str) -> None:
-    axes.figure.set_figheight(max(3.1, 0.8 + 0.26 * len(cells)))
-    values, labels = [cell.measures[measure].values for cell in cells], [_short(cell.optimizer) for cell in cells]
+def box_plots(axes: Any, cells: list[Cell], measure: str, title: str) -> None:
+    _fit_height(axes, len(cells), inches_per_row=0.26)
+    values = [cell.measures[measure].values for cell in cells]
+    labels = [_short(cell.optimizer) for cell in cells]
     look = {"boxprops": {"facecolor": "#dbe9f7", "edgecolor": _ACCENT}, "medianprops": {"color": _MARK, "linewidth": 2}}
     axes.boxplot(values, tick_labels=labels, orientation="horizontal", patch_artist=True, widths=0.55, **look)
     axes.set(xlabel=title)
@@ -83,13 +105,12 @@ def boxes(axes: Any, cells: list[Cell], measure: str, title: str) -> None:
 
 
 @_chart
-def curves(axes: Any, cells: list[Cell]) -> None:
-    axes.figure.set_figheight(max(3.1, 0.8 + 0.2 * len(cells)))
-    lines = [
-        axes.plot(np.linspace(0, 100, len(cell.convergence) + 1)[1:], cell.convergence, ["-", "--", ":"][at // 10 % 3])[
-            0
-        ]
-        for at, cell in enumerate(cells)
-    ]
+def mean_convergence(axes: Any, cells: list[Cell]) -> None:
+    _fit_height(axes, len(cells), inches_per_row=0.2)
+    lines = []
+    for number, cell in enumerate(cells):
+        percent_spent = np.linspace(0, 100, len(cell.convergence) + 1)[1:]
+        style = _LINE_STYLES[number // _COLOURS % len(_LINE_STYLES)]
+        lines += axes.plot(percent_spent, cell.convergence, style)
     axes.set(xlabel="Budget spent, %", ylabel="Mean best fitness")
     axes.figure.legend(lines, [_short(cell.optimizer) for cell in cells], loc="outside right upper", fontsize=9)

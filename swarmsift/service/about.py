@@ -8,9 +8,9 @@ from prometheus_client import CONTENT_TYPE_LATEST
 
 from swarmsift.optimizers.registry import optimizers
 from swarmsift.schemas import Documented
-from swarmsift.service.context import Calling
+from swarmsift.service.context import CurrentCaller
 from swarmsift.service.monitoring import exposition
-from swarmsift.service.views import Page
+from swarmsift.service.responses import Page
 from swarmsift.store import slots
 from swarmsift.store.errors import Unavailable
 
@@ -36,12 +36,12 @@ def list_optimizers() -> Page[OptimizerView]:
     items = [
         OptimizerView(
             name=name,
-            title=method.title,
-            citation=method.citation,
-            params=method.params.model_json_schema(),
-            defaults=method.defaults,
+            title=optimizer.title,
+            citation=optimizer.citation,
+            params=optimizer.params.model_json_schema(),
+            defaults=optimizer.defaults,
         )
-        for name, method in optimizers().items()
+        for name, optimizer in optimizers().items()
     ]
     return Page(items=items, next=None)
 
@@ -53,19 +53,19 @@ async def alive() -> Health:
 
 
 @router.get("/readyz")
-def ready(caller: Calling) -> Health:
+def ready(caller: CurrentCaller) -> Health:
     """A job would run now: the database answers, Redis too if it is used, and a slot has its kernels loaded."""
     service = caller.service
     if not slots.live_nodes(caller.database):
         raise Unavailable(
             "no_workers", "No job slot is ready. On a first start they take a while to compile their kernels."
         )
-    if service.doorbell and service.doorbell.unanswered() is None:
+    if service.notifier and service.notifier.pending_messages() is None:
         raise Unavailable("redis_unavailable", "Redis cannot be reached. Jobs are accepted, and run when it is back.")
     return Health()
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
-def metrics(caller: Calling) -> Response:
+def metrics(caller: CurrentCaller) -> Response:
     """For Prometheus."""
     return Response(exposition(caller.database), media_type=CONTENT_TYPE_LATEST)

@@ -8,7 +8,7 @@ import re
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 
-from swarmsift.settings import Settings
+from swarmsift.settings import Settings, split_api_key
 
 KEYLESS_OWNER = "local"
 
@@ -18,7 +18,7 @@ def _digest(key: str) -> bytes:
 
 
 def _is_own_name(host: str, settings: Settings) -> bool:
-    """Another site can point its own name at this machine, but not an address or localhost."""
+    """Guards against DNS rebinding: another site can point its own name here, but not an address or localhost."""
     name = re.sub(r":\d*$", "", host).lower()
     try:
         return bool(ipaddress.ip_address(name.strip("[]")))
@@ -27,22 +27,23 @@ def _is_own_name(host: str, settings: Settings) -> bool:
 
 
 def _refuse_other_sites(headers: Headers, method: str, settings: Settings) -> None:
-    host, origin = headers.get("host", "localhost"), headers.get("origin")
+    host = headers.get("host", "localhost")
     if not _is_own_name(host, settings):
         raise HTTPException(403, "Host: without API keys, this name must be listed in SWARMSIFT_ALLOWED_HOSTS.")
     follows_a_link = method == "GET" and headers.get("sec-fetch-dest") == "document"
-    foreign = headers.get("sec-fetch-site") in ("cross-site", "same-site") and not follows_a_link
-    if foreign or origin not in (None, f"http://{host}", f"https://{host}"):
+    from_other_site = headers.get("sec-fetch-site") in ("cross-site", "same-site")
+    from_other_origin = headers.get("origin") not in (None, f"http://{host}", f"https://{host}")
+    if from_other_origin or (from_other_site and not follows_a_link):
         raise HTTPException(403, "Origin: without API keys, pages from other sites may not call this service.")
 
 
 class Access:
     def __init__(self, settings: Settings) -> None:
-        pairs = (entry.get_secret_value().split(":", 1) for entry in settings.api_keys or [])
-        self._settings, self._keys = settings, [(owner, _digest(key)) for owner, key in pairs]
+        self._settings = settings
+        self._keys = [(owner, _digest(key)) for owner, key in map(split_api_key, settings.api_keys or [])]
 
     def owner(self, headers: Headers, method: str, path: str) -> str | None:
-        """None on a route that holds nobody's data."""
+        """Return who is calling, or refuse them. Routes outside /v1 hold nobody's data, so there it may be None."""
         if not self._keys:
             _refuse_other_sites(headers, method, self._settings)
             return KEYLESS_OWNER

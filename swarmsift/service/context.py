@@ -1,19 +1,19 @@
-"""What the routes work with, and the parameters that they share."""
+"""What a route works with: the running service, and who is calling it."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
-from fastapi import Depends, Header, Query, Request
+from fastapi import Depends, Request
 
 from swarmsift.settings import Settings
 from swarmsift.store.database import Database
 from swarmsift.worker.embedded import LocalSlots
 
-from .jobs.fitted_models import Models
+from .jobs.fitted_models import FittedModels
 from .watcher import Watcher
 
 if TYPE_CHECKING:
-    from swarmsift.worker.broker import Doorbell
+    from swarmsift.worker.broker import WorkerNotifier
 
 
 @dataclass
@@ -22,39 +22,27 @@ class Service:
     database: Database
     watcher: Watcher
     slots: LocalSlots
-    doorbell: "Doorbell | None"
-    models: Models
+    notifier: "WorkerNotifier | None"  # None without Redis
+    models: FittedModels
 
     def wake_workers(self, jobs: int = 1) -> None:
         self.slots.wake()
-        if self.doorbell:
-            self.doorbell.ring(jobs)
+        if self.notifier:
+            self.notifier.notify(jobs)
 
 
 @dataclass
 class Caller:
     service: Service
-    database: Database
     owner: str
 
+    @property
+    def database(self) -> Database:
+        return self.service.database
 
-async def _caller(request: Request) -> Caller:
-    service = request.app.state.service
-    return Caller(service, service.database, request.scope["owner"])
+
+async def _current_caller(request: Request) -> Caller:
+    return Caller(request.app.state.service, request.scope["owner"])
 
 
-Calling = Annotated[Caller, Depends(_caller)]
-Wait = Annotated[
-    float,
-    Query(ge=0, le=600, description="Hold the answer for up to this many seconds, until the work is final."),
-]
-Limit = Annotated[int, Query(ge=1, le=1000, description="Items on a page, newest first.")]
-_ID_PATTERN = r"^[A-Za-z0-9_-]{1,64}$"
-IdempotencyKey = Annotated[
-    str | None,
-    Header(
-        pattern=r"^[ -~]{1,255}$", description="Sent again with the same request, it returns what the first created."
-    ),
-]
-DatasetFilter = Annotated[str | None, Query(pattern=_ID_PATTERN)]
-After = Annotated[str | None, Query(pattern=_ID_PATTERN, description="The `next` of the page before.")]
+CurrentCaller = Annotated[Caller, Depends(_current_caller)]

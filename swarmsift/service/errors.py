@@ -1,9 +1,9 @@
 """Every error as an RFC 9457 problem. This is the only place that knows their HTTP statuses."""
 
 from http import HTTPStatus
-from typing import Any
+from typing import Any, NamedTuple
 
-from fastapi import FastAPI, Request
+from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ConfigDict
 from starlette.exceptions import HTTPException
@@ -17,7 +17,7 @@ from swarmsift.store.database import OUTAGES, cause
 from swarmsift.store.errors import Conflict, NotFound, QueueFull, Unavailable
 
 MEDIA_TYPE = "application/problem+json"
-_STATUSES: dict[type, int] = {
+_STATUSES: dict[type[SwarmsiftError], int] = {
     TooLarge: 413,
     InvalidInput: 422,
     NotFound: 404,
@@ -26,6 +26,7 @@ _STATUSES: dict[type, int] = {
     Unavailable: 503,
 }
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "10"}, 503: {"Retry-After": "2"}}
+_DISK_FULL_MESSAGES = ("disk is full", "No space left")  # SQLite's and PostgreSQL's
 
 
 class Problem(BaseModel):
@@ -50,69 +51,69 @@ class Problem(BaseModel):
     detail: str
 
 
-def _explain(error: Exception) -> tuple[int, str, str]:
+class _Explanation(NamedTuple):
+    status: int
+    code: str
+    detail: str
+
+
+def _as_invalid_input(error: RequestValidationError) -> InvalidInput:
+    # A location starts with "body" or "query", which is no part of the field's name.
+    faults = [{**fault, "loc": fault["loc"][1:] or fault["loc"]} for fault in error.errors()]
+    first = faults[0]
+    if first["type"] == "json_invalid":
+        detail = f"The body is not JSON: {first['ctx']['error']} at character {first['loc'][0]}."
+        return InvalidInput("invalid_json", detail)
+    return invalid_fields(faults)
+
+
+def _is_disk_full(error: Exception) -> bool:
+    if isinstance(error, OUTAGES):
+        return any(sign in cause(error) for sign in _DISK_FULL_MESSAGES)
+    return getattr(error, "errno", None) in DISK_FULL
+
+
+def _explain(error: Exception) -> _Explanation:
     if isinstance(error, RequestValidationError):
-        faults = [{**fault, "loc": fault["loc"][1:] or fault["loc"]} for fault in error.errors()]
-        error = invalid_fields(faults)
-        if faults[0]["type"] == "json_invalid":
-            error = InvalidInput(
-                "invalid_json",
-                f"The body is not JSON: {faults[0]['ctx']['error']} at character {faults[0]['loc'][0]}.",
-            )
-    if isinstance(error, SwarmsiftError):
-        return (
-            next(status for kind, status in _STATUSES.items() if isinstance(error, kind)),
-            error.code,
-            error.detail,
-        )
+        error = _as_invalid_input(error)
+    for kind, status in _STATUSES.items():
+        if isinstance(error, kind):
+            return _Explanation(status, error.code, error.detail)
     if isinstance(error, HTTPException):
-        return (
-            error.status_code,
-            "too_large" if error.status_code == 413 else HTTPStatus(error.status_code).name.lower(),
-            error.detail,
-        )
+        code = "too_large" if error.status_code == 413 else HTTPStatus(error.status_code).name.lower()
+        return _Explanation(error.status_code, code, error.detail)
     if isinstance(error, MemoryError):
-        return 413, "too_large", "The service has too little memory for this table. Send fewer rows or columns."
+        detail = "The service has too little memory for this table. Send fewer rows or columns."
+        return _Explanation(413, "too_large", detail)
     if isinstance(error, ClientDisconnect):
-        return 400, "disconnected", "The upload broke off."
-    if getattr(error, "errno", None) in DISK_FULL or (
-        isinstance(error, OUTAGES) and any(sign in cause(error) for sign in ("disk is full", "No space left"))
-    ):
-        return (
-            507,
-            "disk_full",
-            "The service's disk is full, and nothing was stored. Delete old datasets, or add space.",
-        )
+        return _Explanation(400, "disconnected", "The upload broke off.")
+    if _is_disk_full(error):
+        detail = "The service's disk is full, and nothing was stored. Delete old datasets, or add space."
+        return _Explanation(507, "disk_full", detail)
     if isinstance(error, OUTAGES):
         log.warning("database unavailable", cause=cause(error))
-        return 503, "database_unavailable", "The database is not available. Try again shortly."
+        return _Explanation(503, "database_unavailable", "The database is not available. Try again shortly.")
     log.error("request failed", exc_info=error)
-    return 500, "internal_error", "The service failed; its log has more."
+    return _Explanation(500, "internal_error", "The service failed; its log has more.")
 
 
-def answer(request: Request | None, error: Exception) -> JSONResponse:
+def problem_response(error: Exception) -> JSONResponse:
     status, code, detail = _explain(error)
-    printable = detail.encode(errors="backslashreplace").decode()
-    problem = Problem(type="about:blank", title=HTTPStatus(status).phrase, status=status, code=code, detail=printable)
+    detail = detail.encode(errors="backslashreplace").decode()  # it may quote a lone surrogate from the request
+    problem = Problem(type="about:blank", title=HTTPStatus(status).phrase, status=status, code=code, detail=detail)
     headers = _HEADERS.get(status, {}) | dict(getattr(error, "headers", None) or {})
     return JSONResponse(problem.model_dump(), status, headers, MEDIA_TYPE)
 
 
 def handle_errors(app: FastAPI) -> None:
-    for kind in (
-        SwarmsiftError,
-        HTTPException,
-        RequestValidationError,
-        ClientDisconnect,
-        OSError,
-        MemoryError,
-        *OUTAGES,
-        Exception,
-    ):
-        app.add_exception_handler(kind, answer)
+    # Starlette raises again whatever only the handler of Exception caught, so the expected kinds are named.
+    expected = (SwarmsiftError, HTTPException, RequestValidationError, ClientDisconnect, OSError, MemoryError, *OUTAGES)
+    for kind in (*expected, Exception):
+        app.add_exception_handler(kind, lambda _, error: problem_response(error))
 
 
-def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
+def documented_errors(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """The OpenAPI entries of a route's error answers."""
     content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
     return {
         status: {"description": HTTPStatus(status).name.replace("_", " ").capitalize(), "content": content}

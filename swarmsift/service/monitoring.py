@@ -1,6 +1,5 @@
 """Prometheus metrics. They hold counts and route names, and nothing of anyone's data."""
 
-import contextlib
 from collections.abc import Iterator
 
 from prometheus_client import CollectorRegistry, Histogram, ProcessCollector, generate_latest
@@ -17,27 +16,29 @@ REQUESTS = Histogram(
 )
 
 
-class _Stored:
+class _DatabaseCollector:
     def __init__(self, database: Database) -> None:
-        self.database = database
+        self._database = database
+
+    def _gauges(self) -> Iterator[GaugeMetricFamily]:
+        counts = jobs.count_by_status(self._database)
+        by_status = GaugeMetricFamily("swarmsift_jobs", "Stored jobs.", labels=["status"])
+        for status in Status:
+            by_status.add_metric([status], counts.get(status, 0))
+        yield by_status
+        yield GaugeMetricFamily("swarmsift_slots", "Live job slots.", len(slots.live_nodes(self._database)))
+        longest_wait_s = jobs.longest_wait_s(self._database)
+        yield GaugeMetricFamily("swarmsift_longest_wait_seconds", "Age of the oldest queued job.", longest_wait_s)
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
-        up = 0
-        with contextlib.suppress(*OUTAGES):
-            counts, by_status = (
-                jobs.census(self.database),
-                GaugeMetricFamily("swarmsift_jobs", "Stored jobs.", labels=["status"]),
-            )
-            for status in Status:
-                by_status.add_metric([status], counts.get(status, 0))
-            yield by_status
-            yield GaugeMetricFamily("swarmsift_slots", "Live job slots.", len(slots.live_nodes(self.database)))
-            yield GaugeMetricFamily(
-                "swarmsift_longest_wait_seconds", "Age of the oldest queued job.", jobs.longest_wait_s(self.database)
-            )
-            up = 1
-        yield GaugeMetricFamily("swarmsift_database_up", "Whether the database answers.", up)
+        try:
+            yield from self._gauges()
+            is_up = 1
+        except OUTAGES:
+            is_up = 0
+        yield GaugeMetricFamily("swarmsift_database_up", "Whether the database answers.", is_up)
 
 
 def exposition(database: Database) -> bytes:
-    return generate_latest(_REGISTRY) + generate_latest(_Stored(database))
+    """Every metric, in Prometheus' text format."""
+    return generate_latest(_REGISTRY) + generate_latest(_DatabaseCollector(database))

@@ -1,27 +1,23 @@
-"""CSV for people to open in a spreadsheet, and downloads in general."""
+"""CSV for people to open in a spreadsheet."""
 
 import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
-from urllib.parse import quote
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
-MEDIA_TYPE = "text/csv; charset=utf-8"
+CSV_MEDIA_TYPE = "text/csv; charset=utf-8"
 
 
-def inert(text: str) -> str:
+def escape_formula(text: str) -> str:
     """An apostrophe keeps a spreadsheet from running the text as a formula."""
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
 def csv_text(rows: Iterable[Sequence[object]]) -> str:
     out = io.StringIO()
-    csv.writer(out).writerows([inert(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    writer = csv.writer(out)
+    for row in rows:
+        writer.writerow([escape_formula(cell) if isinstance(cell, str) else cell for cell in row])
     return out.getvalue()
-
-
-def attachment(name: str) -> dict[str, str]:
-    plain = re.sub(r"[^A-Za-z0-9._-]", "_", name)
-    return {"Content-Disposition": f"attachment; filename=\"{plain}\"; filename*=UTF-8''{quote(name, safe='')}"}

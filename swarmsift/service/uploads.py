@@ -15,9 +15,9 @@ from swarmsift.errors import InvalidInput
 from swarmsift.tables.readers.options import ReadOptions
 
 _IN_MEMORY_BYTES = 1024**2
-_MOST_FIELD_BYTES = 16 * 1024**2
+MOST_SPEC_BYTES = 16 * 1024**2  # a spec may name every column of a wide table
 _FILE_FIELDS = ("file", "labels")
-_HOW = "Send it as curl -F file=@table.csv, or as the body with --data-binary @table.csv."
+_HOW_TO_SEND = "Send it as curl -F file=@table.csv, or as the body with --data-binary @table.csv."
 
 
 @dataclass
@@ -28,7 +28,8 @@ class Upload:
     labels: UploadFile | None = None
 
     def digest(self) -> str:
-        files = [self.file, *([self.labels.file] if self.labels else [])]
+        """A text that stands for the whole upload. Stored fingerprints depend on its exact form."""
+        files = [self.file, self.labels.file] if self.labels else [self.file]
         digests = [hashlib.file_digest(file, "sha256").hexdigest() for file in files]  # type: ignore[call-overload]
         for file in files:
             file.seek(0)
@@ -38,43 +39,51 @@ class Upload:
         return ReadOptions.parse({name: value for name, value in self.fields.items() if name != "spec" and value != ""})
 
 
-def is_multipart(request: Request) -> bool:
+def _is_multipart(request: Request) -> bool:
     return request.headers.get("content-type", "").lower().startswith("multipart/")
+
+
+async def _field_text(value: UploadFile | str) -> str:
+    """A field may come as a file, as in `curl -F spec=@spec.json`."""
+    if isinstance(value, str):
+        return value
+    content = await value.read(MOST_SPEC_BYTES)
+    return content.decode("utf-8-sig", "replace")
 
 
 async def receive_upload(request: Request) -> AsyncIterator[Upload]:
     fields = {name: value for name, value in request.query_params.items() if name != "wait"}
-    if not is_multipart(request):
+    if not _is_multipart(request):
         with SpooledTemporaryFile(_IN_MEMORY_BYTES) as body:
             async for chunk in request.stream():
                 await asyncio.to_thread(body.write, chunk)
             if not body.tell():
-                raise InvalidInput("empty_file", f"The request has no file, or an empty one. {_HOW}")
+                raise InvalidInput("empty_file", f"The request has no file, or an empty one. {_HOW_TO_SEND}")
             body.seek(0)
             yield Upload(body, fields.pop("name", "upload"), fields)
         return
-    async with request.form(max_files=4, max_fields=32, max_part_size=_MOST_FIELD_BYTES) as form:
-        file, labels = form.get("file"), form.get("labels")
+    async with request.form(max_files=4, max_fields=32, max_part_size=MOST_SPEC_BYTES) as form:
+        file = form.get("file")
+        labels = form.get("labels")
         if not isinstance(file, UploadFile) or isinstance(labels, str) or len(form.getlist("file")) > 1:
             raise InvalidInput(
-                "file_required", f"file: one uploaded file is required, and labels must be one too. {_HOW}"
+                "file_required", f"file: one uploaded file is required, and labels must be one too. {_HOW_TO_SEND}"
             )
         for name, value in form.items():
             if name not in _FILE_FIELDS:
-                fields[name] = (
-                    value
-                    if isinstance(value, str)
-                    else (await value.read(_MOST_FIELD_BYTES)).decode("utf-8-sig", "replace")
-                )
-        yield Upload(file.file, fields.pop("name", PureWindowsPath(file.filename or "upload").name), fields, labels)
+                fields[name] = await _field_text(value)
+        file_name = PureWindowsPath(file.filename or "upload").name  # without folders of either kind
+        yield Upload(file.file, fields.pop("name", file_name), fields, labels)
 
 
-Uploading = Annotated[Upload, Depends(receive_upload, scope="function")]
+ReceivedUpload = Annotated[Upload, Depends(receive_upload, scope="function")]
 
 
 def upload_schema(**extra_fields: Any) -> dict[str, Any]:
     """The OpenAPI request of a route that takes an `Upload`."""
-    options, binary = ReadOptions.model_json_schema()["properties"], {"type": "string", "format": "binary"}
+    options = ReadOptions.model_json_schema()["properties"]
+    binary = {"type": "string", "format": "binary"}
+    # A form has no null, so an optional field shows only its first type.
     fields = {
         name: {**schema.get("anyOf", [schema])[0], "description": schema["description"]}
         for name, schema in options.items()

@@ -12,7 +12,7 @@ from .database import Database
 from .schema import checkpoints
 
 Entries = list[tuple[bytes, np.ndarray]]
-_KEY_BYTES = 16
+_KEY_BYTES = 16  # of the digests under which a job files its outcomes
 
 
 def pack(entries: Entries) -> bytes:
@@ -28,11 +28,10 @@ def append(connection: sa.Connection, job_id: str, packed: bytes) -> None:
 
 
 def load(database: Database, job_id: str) -> dict[bytes, np.ndarray]:
-    """Another version may compute other scores, so its checkpoint is passed over."""
+    """Return the job's saved outcomes by key. Another version's are ignored, since it may compute other scores."""
+    query = sa.select(checkpoints.c.data).where(checkpoints.c.job_id == job_id, checkpoints.c.version == __version__)
     saved = {}
-    for (packed,) in database.rows(
-        sa.select(checkpoints.c.data).where(checkpoints.c.job_id == job_id, checkpoints.c.version == __version__)
-    ):
+    for (packed,) in database.rows(query):
         entries = io.BytesIO(zlib.decompress(packed))
         while key := entries.read(_KEY_BYTES):
             saved[key] = np.load(entries, allow_pickle=False)

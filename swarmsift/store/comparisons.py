@@ -1,20 +1,33 @@
 """Comparisons. One is only a named set of ordinary jobs, so its status is worked out from theirs."""
 
-from collections.abc import Collection, Iterator
-from typing import NamedTuple
+from collections.abc import Collection
 
 import sqlalchemy as sa
 
 from . import idempotency, jobs, schema, tables
-from .database import Database, now, one, owned
-from .schema import UNFINISHED, Status, comparisons, results
+from .database import Database, now
+from .queries import RowPage, newest_first, one, owned
+from .schema import UNFINISHED, Status, comparisons
 
-_MEMBERS = schema.jobs.c
+_JOB = schema.jobs.c
 
 
-class Standing(NamedTuple):
-    status: Status
-    counts: dict[str, int]
+def _has_job(condition: sa.ColumnElement[bool]) -> sa.Exists:
+    return sa.exists().where(_JOB.comparison_id == comparisons.c.id, condition)
+
+
+_UNFINISHED = _has_job(_JOB.status.in_(UNFINISHED))
+_BEGUN = _has_job(_JOB.status.in_([status for status in Status if status != Status.QUEUED]))
+_STATUS = sa.case(
+    (~_BEGUN, Status.QUEUED.value),
+    (_UNFINISHED, Status.RUNNING.value),
+    (_has_job(_JOB.status == Status.CANCELLED), Status.CANCELLED.value),
+    (_has_job(_JOB.status == Status.FAILED), Status.FAILED.value),
+    else_=Status.SUCCEEDED.value,
+)
+_WITHOUT_SUMMARY = sa.select(
+    comparisons.c.id, comparisons.c.owner, comparisons.c.created_at, comparisons.c.description, _STATUS.label("status")
+)
 
 
 def add(connection: sa.Connection, submission: jobs.Submission, *, comparison_id: str, description: str) -> None:
@@ -24,50 +37,30 @@ def add(connection: sa.Connection, submission: jobs.Submission, *, comparison_id
 
 
 def get(database: Database, *, owner: str, comparison_id: str) -> sa.Row:
-    return one(
-        database.rows(sa.select(comparisons).where(owned(comparisons, owner, comparison_id))),
-        "comparison",
-        comparison_id,
-    )
+    """Return the comparison with its `status`, and its `summary` if that was saved."""
+    query = _WITHOUT_SUMMARY.add_columns(comparisons.c.summary).where(owned(comparisons, owner, comparison_id))
+    return one(database.rows(query), "comparison", comparison_id)
 
 
-def _any_member(*conditions: sa.ColumnElement[bool]) -> sa.Exists:
-    return sa.exists().where(_MEMBERS.comparison_id == comparisons.c.id, *conditions)
+def page(
+    database: Database, *, owner: str, limit: int, after: str | None, status: Status | None, dataset_id: str | None
+) -> RowPage:
+    """List comparisons with their `status`, and without their summaries."""
+    query = _WITHOUT_SUMMARY
+    if status:
+        query = query.where(query.selected_columns.status == status)
+    if dataset_id:
+        query = query.where(_has_job(_JOB.dataset_id == dataset_id))
+    return newest_first(database, query, owner=owner, limit=limit, after=after)
 
 
-def using(dataset_id: str) -> sa.Exists:
-    return _any_member(_MEMBERS.dataset_id == dataset_id)
-
-
-_BUSY = _any_member(_MEMBERS.status.in_(UNFINISHED))
-_BEGUN = _any_member(_MEMBERS.status.in_([status for status in Status if status != Status.QUEUED]))
-STATUS = sa.case(
-    (~_BEGUN, Status.QUEUED.value),
-    (_BUSY, Status.RUNNING.value),
-    *((_any_member(_MEMBERS.status == status), status.value) for status in (Status.CANCELLED, Status.FAILED)),
-    else_=Status.SUCCEEDED.value,
-)
-
-
-def standing(database: Database, comparison_id: str) -> Standing:
-    status = database.rows(sa.select(STATUS).select_from(comparisons).where(comparisons.c.id == comparison_id))
-    counts = (
-        sa.select(_MEMBERS.status, sa.func.count())
-        .where(_MEMBERS.comparison_id == comparison_id)
-        .group_by(_MEMBERS.status)
-    )
-    return Standing(Status(one(status, "comparison", comparison_id)[0]), dict(map(tuple, database.rows(counts))))
+def count_jobs_by_status(database: Database, comparison_id: str) -> dict[str, int]:
+    return jobs.count_by_status(database, _JOB.comparison_id == comparison_id)
 
 
 def unfinished_among(database: Database, comparison_ids: Collection[str]) -> list[str]:
-    return [
-        row.id for row in database.rows(sa.select(comparisons.c.id).where(comparisons.c.id.in_(comparison_ids), _BUSY))
-    ]
-
-
-def job_results(database: Database, job_ids: list[str]) -> Iterator[sa.Row]:
-    for start in range(0, len(job_ids), 20):
-        yield from database.rows(sa.select(results).where(results.c.job_id.in_(job_ids[start : start + 20])))
+    query = sa.select(comparisons.c.id).where(comparisons.c.id.in_(comparison_ids), _UNFINISHED)
+    return [row.id for row in database.rows(query)]
 
 
 def save_summary(database: Database, comparison_id: str, summary: str) -> None:
@@ -75,17 +68,16 @@ def save_summary(database: Database, comparison_id: str, summary: str) -> None:
 
 
 def cancel(database: Database, *, owner: str, comparison_id: str) -> None:
-    get(database, owner=owner, comparison_id=comparison_id)
+    get(database, owner=owner, comparison_id=comparison_id)  # refuses another owner's
     with database.transaction() as connection:
-        jobs.cancel_where(connection, _MEMBERS.comparison_id == comparison_id)
+        jobs.cancel_where(connection, _JOB.comparison_id == comparison_id)
 
 
 def delete(database: Database, *, owner: str, comparison_id: str) -> None:
-    get(database, owner=owner, comparison_id=comparison_id)
+    get(database, owner=owner, comparison_id=comparison_id)  # refuses another owner's
+    delete_jobs = sa.delete(schema.jobs).where(_JOB.comparison_id == comparison_id).returning(_JOB.id)
     with database.transaction() as connection:
-        job_ids = connection.scalars(
-            sa.delete(schema.jobs).where(_MEMBERS.comparison_id == comparison_id).returning(_MEMBERS.id)
-        ).all()
+        job_ids = connection.scalars(delete_jobs).all()
         connection.execute(sa.delete(comparisons).where(comparisons.c.id == comparison_id))
         idempotency.forget(connection, comparison_id)
     tables.erase(database, *job_ids)

@@ -13,11 +13,11 @@ from sqlalchemy.ext.compiler import compiles
 from swarmsift.logs import log
 from swarmsift.settings import Settings
 
-from .errors import NotFound, Unavailable
+from .errors import Unavailable
 
 REVISION = "0001"
-_MIGRATION_LOCK = 0x5357_4654
-_CONNECT_PATIENCE_S = 60
+_MIGRATION_LOCK = 0x5357_4654  # "SWFT": any number that other programs are unlikely to lock
+_WAIT_FOR_DATABASE_S = 60
 # The last option keeps a frozen process from holding its row locks.
 _POSTGRESQL = {"connect_timeout": 3, "tcp_user_timeout": 5000, "options": "-c idle_in_transaction_session_timeout=10s"}
 # What a lost, busy or full database raises.
@@ -33,6 +33,7 @@ class now(sa.FunctionElement):
 
 @compiles(now, "sqlite")
 def _sqlite_now(*_: Any, **__: Any) -> str:
+    # 2440587.5 is the Julian day on which 1970 began.
     return "((julianday('now') - 2440587.5) * 86400.0)"
 
 
@@ -42,12 +43,14 @@ def _postgresql_now(*_: Any, **__: Any) -> str:
 
 
 def new_id(prefix: str) -> str:
-    """Ids sort by age, so one is also a paging cursor that outlives its row."""
+    """Make an id from the time and a random part. Ids sort by age, so they also serve as paging cursors."""
     return f"{prefix}_{time.time_ns() // 1000:014x}{secrets.token_hex(7)}"
 
 
 def age_s(identifier: str) -> float:
-    return time.time() - int(identifier.partition("_")[2][:14], 16) / 1e6
+    """The seconds since `new_id` made this id."""
+    microseconds = int(identifier.partition("_")[2][:14], 16)
+    return time.time() - microseconds / 1e6
 
 
 def _prepare_sqlite(connection: Any, _: Any) -> None:
@@ -74,7 +77,7 @@ def _url(settings: Settings) -> sa.URL:
 
 
 class Database:
-    """The driver stays in autocommit: a read is one round trip, and a write says where it begins."""
+    """A pool of connections in autocommit, so that a lone statement is one round trip. `transaction` groups several."""
 
     def __init__(self, settings: Settings) -> None:
         url = _url(settings)
@@ -96,6 +99,7 @@ class Database:
             return connection.execute(query, parameters).all()
 
     def value(self, query: sa.Executable) -> Any:
+        """The first column of the first row, or None."""
         found = self.rows(query)
         return found[0][0] if found else None
 
@@ -107,12 +111,13 @@ class Database:
             yield connection
 
     def change(self, statement: sa.Executable) -> int:
+        """Run one statement that writes, and return how many rows it touched."""
         with self.engine.connect() as connection:
             return connection.execute(statement).rowcount
 
     def migrate(self) -> None:
-        """Safe when several processes start together, and waits for a database that is still starting."""
-        give_up = time.monotonic() + _CONNECT_PATIENCE_S
+        """Bring the schema up to date. Several processes may do so at once, and the database may still be starting."""
+        give_up = time.monotonic() + _WAIT_FOR_DATABASE_S
         while True:
             try:
                 return self._migrate()
@@ -142,26 +147,5 @@ class Database:
 
 
 def cause(error: Exception) -> str:
+    """The first line of the driver's own message."""
     return str(getattr(error, "orig", error)).partition("\n")[0]
-
-
-def owned(table: sa.Table, owner: str, identifier: str) -> sa.ColumnElement[bool]:
-    """Another owner's row is as absent as one that never was."""
-    if not identifier.isprintable():  # PostgreSQL refuses a NUL
-        return sa.false()
-    return (table.c.id == identifier) & (table.c.owner == owner)
-
-
-def one(rows: Sequence[sa.Row], kind: str, identifier: str) -> sa.Row:
-    if not rows:
-        raise NotFound(kind, identifier)
-    return rows[0]
-
-
-def page(
-    database: Database, table: sa.Table, owner: str, limit: int, after: str | None, *filters: Any
-) -> tuple[Sequence[sa.Row], str | None]:
-    """Newest first. Also returns the cursor of the next page."""
-    query = sa.select(table).where(table.c.owner == owner, *filters, sa.true() if after is None else table.c.id < after)
-    rows = database.rows(query.order_by(table.c.id.desc()).limit(limit + 1))
-    return rows[:limit], rows[limit - 1].id if len(rows) > limit else None

@@ -8,12 +8,13 @@ import sqlalchemy as sa
 
 from swarmsift.tables.table import Table
 
-from . import idempotency, tables
-from .database import OUTAGES, Database, now, one, owned
+from . import idempotency, table_format, tables
+from .database import OUTAGES, Database, now
 from .errors import Conflict
+from .queries import RowPage, newest_first, one, owned
 from .schema import UNFINISHED, datasets, jobs
 
-_PARTS_AT_ONCE = 64
+_PARTS_PER_TRANSACTION = 64  # at most 128 MB
 
 
 @contextlib.contextmanager
@@ -24,53 +25,54 @@ def storing(
 
     A large table's parts go first, in several transactions, so that heartbeats can pass between them.
     """
-    statements, large = tables.inserts(dataset_id, table), table.values.size > _PARTS_AT_ONCE * tables.PART_CELLS
+    parts = tables.to_parts(dataset_id, table)
+    early_transactions = table.values.size // (_PARTS_PER_TRANSACTION * table_format.PART_CELLS)
+    row = {"id": dataset_id, "owner": owner, "created_at": now(), "description": description}
     try:
-        for _ in range(table.values.size // (_PARTS_AT_ONCE * tables.PART_CELLS) * large):
+        for _ in range(early_transactions):
             with database.transaction() as connection:
-                for statement in itertools.islice(statements, _PARTS_AT_ONCE):
-                    connection.execute(*statement)
+                tables.insert(connection, itertools.islice(parts, _PARTS_PER_TRANSACTION))
         with database.transaction() as connection:
-            for statement in statements:
-                connection.execute(*statement)
-            connection.execute(
-                sa.insert(datasets).values(id=dataset_id, owner=owner, created_at=now(), description=description)
-            )
+            tables.insert(connection, parts)
+            connection.execute(sa.insert(datasets).values(row))
             yield connection
     except BaseException:
         with contextlib.suppress(*OUTAGES):
             # A commit whose answer was lost may have gone through.
-            if large and not database.rows(sa.select(datasets.c.id).where(datasets.c.id == dataset_id)):
+            if early_transactions and not database.rows(_select_id(owner, dataset_id)):
                 tables.erase(database, dataset_id)
         raise
+
+
+def _select_id(owner: str, dataset_id: str) -> sa.Select:
+    return sa.select(datasets.c.id).where(owned(datasets, owner, dataset_id))
 
 
 def get(database: Database, *, owner: str, dataset_id: str) -> sa.Row:
     return one(database.rows(sa.select(datasets).where(owned(datasets, owner, dataset_id))), "dataset", dataset_id)
 
 
+def page(database: Database, *, owner: str, limit: int, after: str | None) -> RowPage:
+    return newest_first(database, sa.select(datasets), owner=owner, limit=limit, after=after)
+
+
 def load(database: Database, *, owner: str, dataset_id: str) -> Table:
-    one(
-        database.rows(sa.select(datasets.c.id).where(owned(datasets, owner, dataset_id))),
-        "dataset",
-        dataset_id,
-    )
+    one(database.rows(_select_id(owner, dataset_id)), "dataset", dataset_id)
     return tables.load(database, dataset_id)
 
 
-def hold(connection: sa.Connection, owner: str, dataset_id: str, *, shared: bool = True) -> None:
-    """Until the transaction ends, the dataset cannot be deleted, or with `shared` off, given to a new job."""
-    query = sa.select(datasets.c.id).where(owned(datasets, owner, dataset_id)).with_for_update(read=shared)
+def lock(connection: sa.Connection, owner: str, dataset_id: str, *, shared: bool) -> None:
+    """Lock the dataset until the transaction ends. New jobs share the lock; deleting takes it alone."""
+    query = _select_id(owner, dataset_id).with_for_update(read=shared)
     one(connection.execute(query).all(), "dataset", dataset_id)
 
 
 def delete(database: Database, *, owner: str, dataset_id: str) -> None:
-    needs_it = jobs.c.status.in_(UNFINISHED) & (
-        (jobs.c.dataset_id == dataset_id) | (jobs.c.test_dataset_id == dataset_id)
-    )
+    uses_it = (jobs.c.dataset_id == dataset_id) | (jobs.c.test_dataset_id == dataset_id)
+    unfinished_job = sa.select(jobs.c.id).where(jobs.c.status.in_(UNFINISHED), uses_it).limit(1)
     with database.transaction() as connection:
-        hold(connection, owner, dataset_id, shared=False)
-        if job_id := connection.scalar(sa.select(jobs.c.id).where(needs_it).limit(1)):
+        lock(connection, owner, dataset_id, shared=False)
+        if job_id := connection.scalar(unfinished_job):
             raise Conflict("dataset_in_use", f"Job {job_id} still needs this dataset. Cancel it, or wait for it.")
         connection.execute(sa.delete(datasets).where(datasets.c.id == dataset_id))
         idempotency.forget(connection, dataset_id)

@@ -11,12 +11,12 @@ class NotFound(SwarmsiftError):
 
 
 class Conflict(SwarmsiftError):
-    pass
+    """The thing exists, but its state does not allow this."""
 
 
 class QueueFull(SwarmsiftError):
-    pass
+    """The owner has as many queued jobs as the operator allows."""
 
 
 class Unavailable(SwarmsiftError):
-    pass
+    """The request is fine, but this deployment cannot serve it now."""

@@ -10,13 +10,15 @@ from .database import Database
 from .schema import idempotency_keys as keys
 
 
-class Request(NamedTuple):
+class KeyedRequest(NamedTuple):
+    """A request that came with an Idempotency-Key. The fingerprint is a hash of what it asks for."""
+
     owner: str
     key: str
     fingerprint: str
 
 
-def earlier(database: Database, request: Request) -> str | None:
+def find_created(database: Database, request: KeyedRequest) -> str | None:
     """The id of what the same request created before."""
     for row in database.rows(sa.select(keys).where(keys.c.owner == request.owner, keys.c.key == request.key)):
         if row.fingerprint != request.fingerprint:
@@ -27,8 +29,8 @@ def earlier(database: Database, request: Request) -> str | None:
     return None
 
 
-def remember(connection: sa.Connection, request: Request | None, created_id: str) -> None:
-    """Raises IntegrityError when the same key got there first."""
+def remember(connection: sa.Connection, request: KeyedRequest | None, created_id: str) -> None:
+    """Record what the request created, if it has a key. Raises IntegrityError when the same key got there first."""
     if request:
         connection.execute(sa.insert(keys), {**request._asdict(), "created_id": created_id})
 

@@ -25,6 +25,10 @@ class JobOptions(Spec):
             raise ValueError(f"at most {_MOST_METADATA_BYTES} bytes")
         return metadata
 
+    @property
+    def test_dataset_id(self) -> str | None:
+        return self.validation.dataset_id if self.validation else None
+
 
 class JobSpec(JobOptions):
     model_config = ConfigDict(
@@ -42,7 +46,3 @@ class JobSpec(JobOptions):
     )
 
     dataset_id: str
-
-    @property
-    def test_dataset_id(self) -> str | None:
-        return self.validation.dataset_id if self.validation else None

@@ -9,9 +9,10 @@ from swarmsift.errors import InvalidInput
 from swarmsift.progress import Progress
 
 from . import datasets, idempotency, leases, tables
-from .database import Database, now, one, owned
+from .database import Database, now
 from .errors import Conflict, QueueFull
 from .job_spec import JobSpec
+from .queries import RowPage, newest_first, one, owned
 from .schema import QUICK_S, UNFINISHED, Lane, Status, jobs, results
 
 _NO_PROGRESS = Progress().model_dump_json()
@@ -31,31 +32,45 @@ _STATES = sa.select(jobs.c.id, jobs.c.status, jobs.c.progress).where(jobs.c.id.i
 
 
 class Submission(NamedTuple):
+    """Jobs that are queued together."""
+
     owner: str
     specs: dict[str, JobSpec]  # by job id
     core_seconds: float  # expected, for them all
-    most_queued: int
+    most_queued: int  # the owner's limit
+
+
+class JobState(NamedTuple):
+    status: str
+    progress: str  # as JSON
+
+
+def _check_room(connection: sa.Connection, submission: Submission) -> None:
+    count = len(submission.specs)
+    limit = submission.most_queued
+    if count > limit:
+        raise InvalidInput(
+            "too_many_jobs", f"That makes {count} jobs, and the queue holds {limit}. Ask for fewer runs."
+        )
+    already_queued = connection.execute(_QUEUED, {"owner": submission.owner}).scalar_one()
+    if already_queued + count > limit:
+        raise QueueFull("queue_full", f"You may have {limit} jobs queued. Wait for some to finish, or cancel some.")
+
+
+def _lock_datasets(connection: sa.Connection, submission: Submission) -> None:
+    specs = submission.specs.values()
+    dataset_ids = {spec.dataset_id for spec in specs} | {spec.test_dataset_id for spec in specs if spec.test_dataset_id}
+    for dataset_id in sorted(dataset_ids):  # one order for everyone avoids deadlocks
+        datasets.lock(connection, submission.owner, dataset_id, shared=True)
 
 
 def add(connection: sa.Connection, submission: Submission, comparison_id: str | None = None) -> None:
-    owner, specs, core_seconds, most_queued = submission
-    if len(specs) > most_queued:
-        raise InvalidInput(
-            "too_many_jobs", f"That makes {len(specs)} jobs, and the queue holds {most_queued}. Ask for fewer runs."
-        )
-    if connection.execute(_QUEUED, {"owner": owner}).scalar_one() + len(specs) > most_queued:
-        raise QueueFull(
-            "queue_full", f"You may have {most_queued} jobs queued. Wait for some to finish, or cancel some."
-        )
-    needed = {
-        dataset_id for spec in specs.values() for dataset_id in (spec.dataset_id, spec.test_dataset_id) if dataset_id
-    }
-    for dataset_id in sorted(needed):
-        datasets.hold(connection, owner, dataset_id)
+    _check_room(connection, submission)
+    _lock_datasets(connection, submission)
     shared = {
-        "owner": owner,
+        "owner": submission.owner,
         "comparison_id": comparison_id,
-        "lane": Lane.QUICK if core_seconds < QUICK_S else Lane.LONG,
+        "lane": Lane.QUICK if submission.core_seconds < QUICK_S else Lane.LONG,
     }
     rows = [
         {
@@ -67,25 +82,37 @@ def add(connection: sa.Connection, submission: Submission, comparison_id: str | 
             "delay": place * _TURN_S,
             "callback_due": 0 if spec.callback_url else None,
         }
-        for place, (job_id, spec) in enumerate(specs.items())
+        for place, (job_id, spec) in enumerate(submission.specs.items())
     ]
     connection.execute(_INSERT, rows)
 
 
 def get(database: Database, *, owner: str, job_id: str) -> sa.Row:
-    """With its `result`, or None for that."""
+    """Return the job with a `result` column, which is None until it has succeeded."""
     query = sa.select(jobs, results.c.result).outerjoin(results).where(owned(jobs, owner, job_id))
     return one(database.rows(query), "job", job_id)
 
 
-def unfinished_among(database: Database, job_ids: Collection[str]) -> dict[str, tuple[str, str]]:
-    """Each one's status and progress."""
+def page(
+    database: Database, *, owner: str, limit: int, after: str | None, status: Status | None, dataset_id: str | None
+) -> RowPage:
+    """List jobs without their results."""
+    query = sa.select(jobs)
+    if status:
+        query = query.where(jobs.c.status == status)
+    if dataset_id:
+        query = query.where(jobs.c.dataset_id == dataset_id)
+    return newest_first(database, query, owner=owner, limit=limit, after=after)
+
+
+def unfinished_among(database: Database, job_ids: Collection[str]) -> dict[str, JobState]:
     found = database.rows(_STATES, {"ids": list(job_ids)})
-    return {row.id: (row.status, row.progress) for row in found if row.status in UNFINISHED}
+    return {row.id: JobState(row.status, row.progress) for row in found if row.status in UNFINISHED}
 
 
-def census(database: Database) -> dict[str, int]:
-    return dict(map(tuple, database.rows(sa.select(jobs.c.status, sa.func.count()).group_by(jobs.c.status))))
+def count_by_status(database: Database, *conditions: sa.ColumnElement[bool]) -> dict[str, int]:
+    query = sa.select(jobs.c.status, sa.func.count().label("jobs")).where(*conditions).group_by(jobs.c.status)
+    return {row.status: row.jobs for row in database.rows(query)}
 
 
 def longest_wait_s(database: Database) -> float:

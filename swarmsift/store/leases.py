@@ -3,28 +3,27 @@ so a job that is delivered twice runs once, and a worker that was given up on ch
 
 import json
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from swarmsift.progress import Progress
-from swarmsift.tables.table import Table
 
-from . import checkpoints, tables
+from . import checkpoints
 from .database import Database, now
-from .schema import Lane, Status, jobs, results
+from .schema import QUICK_S, Lane, Status, jobs
+
+SaveOutput = Callable[[sa.Connection], None]
 
 MAX_ATTEMPTS = 3
 _RUNNING = jobs.c.status == Status.RUNNING
 _REQUEUED = {"status": Status.QUEUED, "lease": None, "node": None}
 _NEXT = sa.select(jobs.c.id).where(jobs.c.status == Status.QUEUED).order_by(jobs.c.lane, jobs.c.turn).limit(1)
+_NEXT_UNLOCKED = _NEXT.where(jobs.c.lane <= sa.bindparam("slowest")).with_for_update(skip_locked=True)
 _CLAIM = (
     sa.update(jobs)
-    .where(
-        jobs.c.id
-        == _NEXT.where(jobs.c.lane <= sa.bindparam("slowest")).with_for_update(skip_locked=True).scalar_subquery()
-    )
+    .where(jobs.c.id == _NEXT_UNLOCKED.scalar_subquery())
     .values(
         status=Status.RUNNING,
         attempts=jobs.c.attempts + 1,
@@ -43,11 +42,14 @@ _ON_NODE = (
 
 
 class Lease(NamedTuple):
+    """A worker's right to one job. It runs out `seconds` after it was last renewed."""
+
     job_id: str
     token: str
     spec: str
     attempt: int
-    spent_s: float
+    spent_s: float  # by earlier attempts
+    seconds: float
 
     @property
     def held(self) -> sa.ColumnElement[bool]:
@@ -59,28 +61,28 @@ def any_queued(database: Database) -> bool:
 
 
 def claim(database: Database, *, node: str, seconds: float, slowest: Lane = Lane.LONG) -> Lease | None:
+    """Take the next queued job whose lane is no slower than `slowest`."""
     claimed = database.rows(
         _CLAIM, {"claimant": node, "seconds": seconds, "slowest": slowest, "token": secrets.token_hex(8)}
     )
-    return Lease(*claimed[0]) if claimed else None
+    if not claimed:
+        return None
+    job = claimed[0]
+    return Lease(job.id, job.lease, job.spec, job.attempts, job.spent_s, seconds)
 
 
 def running_on(database: Database, node: str) -> Sequence[sa.Row]:
-    """Quick jobs first, then the oldest."""
+    """The ids and lanes of the node's running jobs: quick ones first, then the oldest."""
     return database.rows(_ON_NODE, {"node": node})
 
 
 def renew(
-    database: Database,
-    lease: Lease,
-    *,
-    seconds: float,
-    progress: Progress,
-    checkpoint: bytes | None = None,
-    **values: Any,
+    database: Database, lease: Lease, *, progress: Progress, spent_s: float, checkpoint: bytes | None = None
 ) -> bool:
-    """False once the job was cancelled, deleted or given to another worker."""
-    values |= {"lease_until": now() + seconds, "progress": progress.model_dump_json()}
+    """Extend the lease and save the job's state. False once it was cancelled, deleted or given to another worker."""
+    values = {"lease_until": now() + lease.seconds, "progress": progress.model_dump_json(), "spent_s": spent_s}
+    if spent_s > QUICK_S:
+        values["lane"] = Lane.LONG
     statement = sa.update(jobs).where(lease.held).values(values)
     if checkpoint is None:
         return bool(database.change(statement))
@@ -91,31 +93,44 @@ def renew(
 
 
 def end(connection: sa.Connection, which: sa.ColumnElement[bool], status: Status, **values: Any) -> list[str]:
-    """The one way into a final state. Returns the jobs that took it."""
+    """Give the matching jobs a final status, and return their ids. Every job ends through this function."""
     statement = sa.update(jobs).where(which).values(status=status, finished_at=now(), lease=None, **values)
     ended = list(connection.scalars(statement.returning(jobs.c.id)))
     checkpoints.discard(connection, ended)
     return ended
 
 
-def succeed(database: Database, lease: Lease, *, result: str, progress: Progress, training: Table) -> bool:
+def succeed(database: Database, lease: Lease, *, progress: Progress, save_output: SaveOutput) -> bool:
+    """End the job and save its output in one transaction. False, with nothing saved, if the lease was lost."""
     with database.transaction() as connection:
         if not end(connection, lease.held, Status.SUCCEEDED, progress=progress.model_dump_json()):
             return False
-        connection.execute(sa.insert(results), {"job_id": lease.job_id, "result": result})
-        for statement in tables.inserts(lease.job_id, training):
-            connection.execute(*statement)
+        save_output(connection)
     return True
 
 
-def fail(database: Database, which: sa.ColumnElement[bool], *, code: str, detail: str) -> list[str]:
+def _fail_where(database: Database, which: sa.ColumnElement[bool], code: str, detail: str) -> list[str]:
     with database.transaction() as connection:
         return end(connection, which, Status.FAILED, error=json.dumps({"code": code, "detail": detail}))
 
 
-def hand_back(database: Database, which: sa.ColumnElement[bool]) -> None:
-    """Requeue jobs that did nothing wrong, at no cost in attempts."""
+def fail(database: Database, lease: Lease, *, code: str, detail: str) -> bool:
+    """End the job with an error. False if the lease was lost."""
+    return bool(_fail_where(database, lease.held, code, detail))
+
+
+def _hand_back_where(database: Database, which: sa.ColumnElement[bool]) -> None:
     database.change(sa.update(jobs).where(_RUNNING, which).values(**_REQUEUED, attempts=jobs.c.attempts - 1))
+
+
+def hand_back(database: Database, lease: Lease) -> None:
+    """Requeue a job that did nothing wrong, at no cost in attempts."""
+    _hand_back_where(database, lease.held)
+
+
+def hand_back_all(database: Database, *, node: str) -> None:
+    """Requeue the jobs of a node that is stopping, at no cost in attempts."""
+    _hand_back_where(database, jobs.c.node == node)
 
 
 def reap(database: Database) -> dict[str, Status]:
@@ -127,6 +142,6 @@ def reap(database: Database) -> dict[str, Status]:
         f"The job's worker died or froze in each of {MAX_ATTEMPTS} attempts. It may need more memory than the "
         "worker has: lower max_search_rows or prefilter, or give the worker more."
     )
-    failed = fail(database, expired & (jobs.c.attempts >= MAX_ATTEMPTS), code="worker_lost", detail=detail)
+    failed = _fail_where(database, expired & (jobs.c.attempts >= MAX_ATTEMPTS), "worker_lost", detail)
     again = sa.update(jobs).where(expired, jobs.c.attempts < MAX_ATTEMPTS).values(_REQUEUED).returning(jobs.c.id)
     return dict.fromkeys(failed, Status.FAILED) | {row.id: Status.QUEUED for row in database.rows(again)}

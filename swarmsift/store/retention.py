@@ -1,6 +1,7 @@
 """Removes what is older than the operator's retention time, and bytes that a crash left without an owner."""
 
 import contextlib
+from collections.abc import Sequence
 
 import sqlalchemy as sa
 
@@ -8,32 +9,44 @@ from . import comparisons, datasets, jobs, schema, tables
 from .database import Database, age_s, now
 from .errors import Conflict, NotFound
 
-_LONGEST_UPLOAD_S = 3600
+DAY_S = 86_400
+_LONGEST_UPLOAD_S = 3600  # younger parts may belong to a dataset that is still being stored
+_JOB = schema.jobs.c
+_COMPARISON = schema.comparisons.c
+_DATASET = schema.datasets.c
+
+
+def _ids_and_owners(database: Database, table: sa.Table, *conditions: sa.ColumnElement[bool]) -> Sequence[sa.Row]:
+    return database.rows(sa.select(table.c.id, table.c.owner).where(*conditions))
 
 
 def expire(database: Database, days: float) -> None:
     """A job's age counts from its end, and a dataset stays while any job that used it does."""
-    cutoff, member = now() - days * 86_400, schema.jobs.c
-    groups, uploads = schema.comparisons.c, schema.datasets.c
-    recent = sa.exists().where(
-        member.comparison_id == groups.id, member.finished_at.is_(None) | (member.finished_at >= cutoff)
-    )
-    unused = ~sa.exists().where(member.dataset_id == uploads.id) & ~sa.exists().where(
-        member.test_dataset_id == uploads.id
-    )
-    for delete, name, columns, old in (
-        (jobs.delete, "job_id", member, (member.finished_at < cutoff) & member.comparison_id.is_(None)),
-        (comparisons.delete, "comparison_id", groups, (groups.created_at < cutoff) & ~recent),
-        (datasets.delete, "dataset_id", uploads, (uploads.created_at < cutoff) & unused),
-    ):
-        for row in database.rows(sa.select(columns.id, columns.owner).where(old)):
-            with contextlib.suppress(NotFound, Conflict):
-                delete(database, owner=row.owner, **{name: row.id})
+    cutoff = now() - days * DAY_S
+    unless_changed_meanwhile = contextlib.suppress(NotFound, Conflict)
+
+    for row in _ids_and_owners(database, schema.jobs, _JOB.finished_at < cutoff, _JOB.comparison_id.is_(None)):
+        with unless_changed_meanwhile:
+            jobs.delete(database, owner=row.owner, job_id=row.id)
+
+    job_is_recent = _JOB.finished_at.is_(None) | (_JOB.finished_at >= cutoff)
+    has_recent_job = sa.exists().where(_JOB.comparison_id == _COMPARISON.id, job_is_recent)
+    for row in _ids_and_owners(database, schema.comparisons, _COMPARISON.created_at < cutoff, ~has_recent_job):
+        with unless_changed_meanwhile:
+            comparisons.delete(database, owner=row.owner, comparison_id=row.id)
+
+    trained_on = sa.exists().where(_JOB.dataset_id == _DATASET.id)
+    tested_on = sa.exists().where(_JOB.test_dataset_id == _DATASET.id)
+    for row in _ids_and_owners(database, schema.datasets, _DATASET.created_at < cutoff, ~trained_on, ~tested_on):
+        with unless_changed_meanwhile:
+            datasets.delete(database, owner=row.owner, dataset_id=row.id)
 
 
 def sweep(database: Database) -> None:
+    """Erase the tables whose dataset or job does not exist."""
     holder = schema.parts.c.holder_id
-    unowned = (~sa.exists().where(table.c.id == holder) for table in (schema.datasets, schema.jobs))
-    for (holder_id,) in database.rows(sa.select(holder).distinct().where(*unowned)):
+    held_by_dataset = sa.exists().where(_DATASET.id == holder)
+    held_by_job = sa.exists().where(_JOB.id == holder)
+    for (holder_id,) in database.rows(sa.select(holder).distinct().where(~held_by_dataset, ~held_by_job)):
         if age_s(holder_id) > _LONGEST_UPLOAD_S:
             tables.erase(database, holder_id)

@@ -1,4 +1,4 @@
-"""The tables. A change here needs a migration. JSON is kept as text, so it is served as it was stored."""
+"""The tables. A change here needs a migration. JSON is kept as text."""
 
 from enum import IntEnum, StrEnum
 
@@ -18,7 +18,7 @@ class Status(StrEnum):
 
 
 UNFINISHED = (Status.QUEUED, Status.RUNNING)
-QUICK_S = 30
+QUICK_S = 30  # about as long as someone waits for an answer
 
 
 class Lane(IntEnum):

@@ -7,11 +7,14 @@ from .schema import slots
 
 ANNOUNCE_EVERY_S = 2
 _SILENT_AFTER_S = 3 * ANNOUNCE_EVERY_S
+_FORGET_AFTER_S = 3600
 
 
 def announce(database: Database, *, slot_id: str, node: str) -> None:
-    if not database.change(sa.update(slots).where(slots.c.id == slot_id).values(seen_at=now())):
-        database.change(sa.delete(slots).where(slots.c.seen_at < now() - 3600))
+    """Record that the slot is alive. A new slot also clears out those that died long ago."""
+    known = database.change(sa.update(slots).where(slots.c.id == slot_id).values(seen_at=now()))
+    if not known:
+        database.change(sa.delete(slots).where(slots.c.seen_at < now() - _FORGET_AFTER_S))
         database.change(sa.insert(slots).values(id=slot_id, node=node, seen_at=now()))
 
 
@@ -20,5 +23,5 @@ def withdraw(database: Database, *, node: str) -> None:
 
 
 def live_nodes(database: Database) -> list[str]:
-    """One entry for each live slot."""
+    """The node of each live slot, so a node appears as often as it has slots."""
     return [row.node for row in database.rows(sa.select(slots.c.node).where(slots.c.seen_at > now() - _SILENT_AFTER_S))]

@@ -1,5 +1,5 @@
-"""Redis as a doorbell. A message only says "look for work"; SQL knows which job is next, so a message that is
-lost or delivered twice does no harm."""
+"""Wakes Celery workers through Redis. A message only says "look for work"; SQL knows which job is next, so a
+message that is lost or delivered twice does no harm."""
 
 import threading
 
@@ -9,12 +9,12 @@ from redis import Redis, RedisError
 
 from swarmsift.logs import log
 
-from .repeating import Repeating
+from .periodic import PeriodicTask
 
 QUEUE = "swarmsift"
 TASK = "swarmsift.run_jobs"
 _TIMEOUTS = {"socket_timeout": 1, "socket_connect_timeout": 1}
-_MOST_RINGS = 64
+_MOST_UNSENT = 64  # a woken slot runs jobs until none is left, so it needs no message for each
 
 
 def celery_app(redis_url: str) -> Celery:
@@ -41,31 +41,35 @@ def celery_app(redis_url: str) -> Celery:
     )
 
 
-class Doorbell:
+class WorkerNotifier:
     """Publishes from its own thread, so that a frozen Redis holds up no request."""
 
     def __init__(self, redis_url: str) -> None:
-        self._app, self._redis = celery_app(redis_url), Redis.from_url(redis_url, retry=None, **_TIMEOUTS)
+        self._app = celery_app(redis_url)
         self._app.conf.broker_transport_options["max_retries"] = 0
-        self._owed, self._lock = 0, threading.Lock()
-        self._publisher = Repeating("doorbell", self._publish, 60)
+        self._redis = Redis.from_url(redis_url, retry=None, **_TIMEOUTS)
+        self._unsent = 0
+        self._lock = threading.Lock()
+        self._publisher = PeriodicTask("notifier", self._publish, seconds=60)  # `notify` runs it sooner
 
-    def ring(self, times: int = 1) -> None:
+    def notify(self, slots: int = 1) -> None:
+        """Ask up to this many slots to look for work."""
         with self._lock:
-            self._owed = min(self._owed + times, _MOST_RINGS)
-        self._publisher.hurry()
+            self._unsent = min(self._unsent + slots, _MOST_UNSENT)
+        self._publisher.run_now()
 
     def _publish(self) -> None:
         with self._lock:
-            owed, self._owed = self._owed, 0
+            count = self._unsent
+            self._unsent = 0
         try:
-            for _ in range(owed):
+            for _ in range(count):
                 self._app.send_task(TASK, ignore_result=True)
         except (KombuError, RedisError) as error:
             log.warning("redis unavailable", cause=type(error).__name__)
 
-    def unanswered(self) -> int | None:
-        """None when Redis cannot be reached."""
+    def pending_messages(self) -> int | None:
+        """How many messages no slot has taken yet, or None when Redis cannot be reached."""
         try:
             return self._redis.llen(QUEUE)
         except RedisError:

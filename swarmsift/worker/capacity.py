@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from swarmsift.control import available_cores
 from swarmsift.settings import Settings
@@ -15,33 +15,47 @@ _CONTAINER_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/mem
 
 
 def available_memory() -> int:
-    limits = [text for path in _CONTAINER_LIMITS if path.exists() and (text := path.read_text().strip()).isdigit()]
-    return min([os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), *map(int, limits)])
+    """The machine's memory in bytes, or the container's limit if that is lower."""
+    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
+    for path in _CONTAINER_LIMITS:
+        if path.exists() and (text := path.read_text().strip()).isdigit():
+            limits.append(int(text))
+    return min(limits)
 
 
 class Capacity(NamedTuple):
-    """By default there is one slot more than may be active, so that a quick job finds room while long ones run."""
-
-    slots: int
-    active: int
+    slots: int  # processes that can hold a job
+    active: int  # how many of their jobs may run at once; the others pause
     cores: int
     memory: int
 
     @classmethod
     def of(cls, settings: Settings, slots: int | None) -> "Capacity":
-        cores, memory = settings.cores or available_cores(), available_memory()
+        """Without a number of slots, fit the machine and keep a spare, so that a quick job always finds room."""
+        cores = settings.cores or available_cores()
+        memory = available_memory()
         if slots is not None:
             return cls(slots, slots, cores, memory)
         affordable = memory // _BYTES_PER_SLOT
-        active = max(min(cores, _MOST_SLOTS, affordable - 1), 1)
-        return cls(active + (affordable > 1), active, cores, memory)
+        spare = 1 if affordable > 1 else 0
+        active = max(min(cores, _MOST_SLOTS, affordable - spare), 1)
+        return cls(active + spare, active, cores, memory)
 
-    def slowest_to_claim(self, running: Sequence[Any]) -> Lane | None:
+    @property
+    def memory_per_slot(self) -> int:
+        return self.memory // self.slots
+
+    def slowest_to_claim(self, running: Sequence[Lane]) -> Lane | None:
+        """Given the lanes of the running jobs, the slowest lane that a free slot may take a job from, if any."""
         if len(running) < self.active:
             return Lane.LONG
-        return Lane.QUICK if sum(job.lane == Lane.QUICK for job in running) < self.active else None
+        if running.count(Lane.QUICK) < self.active:
+            return Lane.QUICK
+        return None
 
     def threads(self, place: int, running: int) -> int:
-        """For the job at `place` among those running. A job alone takes every core; 0 pauses it."""
-        sharing = min(running, self.active)
-        return 0 if place >= self.active else max(self.cores // sharing + (place < self.cores % sharing), 1)
+        """The threads of the job at `place` among those running. A job alone takes every core; 0 pauses it."""
+        if place >= self.active:
+            return 0
+        share, left_over = divmod(self.cores, min(running, self.active))
+        return share + 1 if place < left_over else max(share, 1)

@@ -12,16 +12,16 @@ from kombu import Connection
 from swarmsift.settings import Settings
 from swarmsift.store.database import Database
 
-from .broker import TASK, Doorbell, celery_app
+from .broker import TASK, WorkerNotifier, celery_app
 from .capacity import Capacity
-from .housekeeping import Housekeeping
+from .housekeeping import start_housekeeping
 from .node import Node
 
 if TYPE_CHECKING:
     from .slot import Slot
 
 
-class _Eager(Connection):
+class _QuickToReconnect(Connection):
     """Left alone, Celery waits up to half a minute between attempts to reconnect."""
 
     def ensure_connection(self, *arguments: Any, **keywords: Any) -> Connection:
@@ -51,7 +51,9 @@ def run_jobs() -> None:
 
 
 def work(settings: Settings, redis_url: str, capacity: Capacity) -> None:
-    database, node = Database(settings), Node.found(capacity)
+    """Run a Celery worker until a signal stops it."""
+    database = Database(settings)
+    node = Node.create(capacity)
     database.migrate()
 
     @signals.worker_shutting_down.connect(weak=False)
@@ -63,9 +65,9 @@ def work(settings: Settings, redis_url: str, capacity: Capacity) -> None:
         node.leave(database)
         os._exit(0)
 
-    Housekeeping(database, settings, Doorbell(redis_url))
+    start_housekeeping(database, settings, WorkerNotifier(redis_url))
     app = celery_app(redis_url)
-    app.amqp.Connection = _Eager
+    app.amqp.Connection = _QuickToReconnect
     app.conf.imports = [__name__]
     app.Worker(
         concurrency=capacity.slots, quiet=True, without_gossip=True, without_mingle=True, without_heartbeat=True

@@ -13,7 +13,7 @@ from swarmsift.store.slots import live_nodes
 
 from .capacity import Capacity
 from .node import Node
-from .repeating import Repeating
+from .periodic import PeriodicTask
 
 _POLL_S = 1  # finds jobs that another process queued
 
@@ -28,20 +28,20 @@ def _spawn() -> subprocess.Popen:
 
 class LocalSlots:
     def __init__(self, database: Database, capacity: Capacity) -> None:
-        self._database, self._node = database, Node.found(capacity)
-        self._processes = [_spawn() for _ in range(min(capacity.slots, 1))]
-        self._supervisor = Repeating("supervisor", self._keep_slots_alive, 0.5)
+        self._database = database
+        self._node = Node.create(capacity)
+        # The first slot starts alone, so that it is ready sooner and the rest find its compiled kernels.
+        self._processes = [_spawn()] if capacity.slots else []
+        self._supervisor = PeriodicTask("supervisor", self._keep_slots_alive, seconds=0.5)
 
     def _keep_slots_alive(self) -> None:
-        for at, process in enumerate(self._processes):
+        for index, process in enumerate(self._processes):
             if process.poll() is not None:
                 log.warning("slot died", pid=process.pid, exit_code=process.returncode)
-                self._processes[at] = _spawn()
-        # The first slot starts alone, so that it is ready sooner and the rest find its compiled kernels.
-        if (absent := self._node.capacity.slots - len(self._processes)) and self._node.name in live_nodes(
-            self._database
-        ):
-            self._processes += [_spawn() for _ in range(absent)]
+                self._processes[index] = _spawn()
+        unstarted = self._node.capacity.slots - len(self._processes)
+        if unstarted and self._node.name in live_nodes(self._database):
+            self._processes += [_spawn() for _ in range(unstarted)]
 
     def wake(self) -> None:
         for process in self._processes:

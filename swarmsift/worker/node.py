@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from swarmsift.store import leases, slots
 from swarmsift.store.database import OUTAGES, Database
-from swarmsift.store.schema import jobs
 
 from .capacity import Capacity
 
@@ -21,8 +20,8 @@ class Node(NamedTuple):
     capacity: Capacity
 
     @classmethod
-    def found(cls, capacity: Capacity) -> "Node":
-        """The slots that this process starts inherit it through the environment."""
+    def create(cls, capacity: Capacity) -> "Node":
+        """Make this process a node. The slots that it starts inherit the node through the environment."""
         node = cls(f"{socket.gethostname()}/{secrets.token_hex(4)}", capacity)
         # Slots spread their work over the cores themselves; a BLAS pool in each would oversubscribe them.
         os.environ.update(dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1"))
@@ -35,12 +34,12 @@ class Node(NamedTuple):
         return cls(name, Capacity(*capacity))
 
     def leave(self, database: Database) -> None:
-        """Call this once its slots are dead. Without a database, the leases run out instead."""
+        """Requeue its jobs, once its slots are dead. Without a database, their leases run out instead."""
         with contextlib.suppress(*OUTAGES):
-            leases.hand_back(database, jobs.c.node == self.name)
+            leases.hand_back_all(database, node=self.name)
             slots.withdraw(database, node=self.name)
 
 
 def has_live_slot(database: Database) -> bool:
-    """On this host."""
+    """Whether any node on this host has a slot that is ready."""
     return any(node.startswith(f"{socket.gethostname()}/") for node in slots.live_nodes(database))

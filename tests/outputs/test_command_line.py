@@ -45,6 +45,8 @@ def test_the_summary_is_plain_text(folder):
         (["table.csv", "--target", "clas"], "Did you mean"),
         (["table.csv", "--spec", "{"], "--spec"),
         (["table.csv", "--seed", "x"], "--seed"),
+        (["table.csv", "--metric", "luck"], "balanced_accuracy"),
+        (["table.csv", "--classifier", "oracle"], "knn"),
         (["table.csv", "--report", "absent/out.html"], "absent"),
         (["table.csv", "--url", "127.0.0.1:{port}"], "cannot be reached"),
     ],
@@ -58,3 +60,18 @@ def test_an_error_is_one_line(folder, words, named):
 def test_help_loads_nothing_heavy():
     code = "import sys, swarmsift.cli.main; print({'numpy', 'pydantic', 'sqlalchemy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_remote_run_loads_no_numeric_library(folder, embedded):
+    code = """
+import sys
+from swarmsift.cli.main import main
+main()
+print({'sklearn', 'pandas', 'numba', 'scipy', 'matplotlib'} & set(sys.modules))
+"""
+    words = ["select", "table.csv", "--url", embedded.url, "--report", "out.html"]
+    printed = subprocess.check_output(
+        [sys.executable, "-c", code, *words], cwd=folder, env=clean_environment(), text=True
+    )
+    assert printed.startswith("Kept ")
+    assert printed.splitlines()[-1] == "set()"

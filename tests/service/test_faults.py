@@ -9,7 +9,7 @@ from functools import cache
 import psutil
 import pytest
 
-from swarmsift.worker.broker import Doorbell
+from swarmsift.worker.broker import WorkerNotifier
 from tests.support.servers import PATIENCE_S, Deployment, Postgres, Process, clean_environment, until
 from tests.support.tables import ENDLESS, NO_VALIDATION, QUICK, noise, planted, run, without_timings
 
@@ -162,7 +162,7 @@ class TestWithServers:
 
     def test_many_messages_for_one_job_give_one_run_and_no_worker_needs_a_disk(self, service):
         job = service.submit(service.dataset(TABLE), **QUICK)
-        Doorbell(service.redis.url).ring(10)
+        WorkerNotifier(service.redis.url).notify(10)
         assert service.job(job, wait=PATIENCE_S)["attempts"] == 1
         assert len(service.events("job started", job)) == 1
         assert not list(service.runner.options["cwd"].iterdir())

@@ -1,6 +1,7 @@
 """Leases and migrations, on SQLite and PostgreSQL."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,8 +12,9 @@ from hypothesis import strategies as st
 
 from swarmsift.progress import Progress
 from swarmsift.settings import Settings
-from swarmsift.store import datasets, jobs, leases, schema, tables
+from swarmsift.store import datasets, jobs, leases, results, schema, table_format, tables
 from swarmsift.store.database import Database, new_id
+from swarmsift.store.errors import Unavailable
 from swarmsift.store.job_spec import JobSpec
 from tests.support.tables import planted, table_of
 
@@ -29,6 +31,10 @@ def storing(database, dataset_id, table=None):
     return datasets.storing(
         database, owner="", dataset_id=dataset_id, table=table or table_of(planted()), description="{}"
     )
+
+
+def saving(job_id, result_json):
+    return partial(results.add, job_id=job_id, result_json=result_json, training=table_of(planted()))
 
 
 @pytest.fixture
@@ -55,22 +61,32 @@ def test_a_worker_that_was_given_up_on_changes_nothing(database, job_id):
     assert leases.reap(database) == {job_id: "queued"}
     current = leases.claim(database, node="b", seconds=10)
     assert not leases.reap(database)
-    assert not leases.renew(database, late, seconds=10, progress=Progress())
-    assert not leases.succeed(database, late, result="1", progress=Progress(), training=table_of(planted()))
-    assert leases.succeed(database, current, result="2", progress=Progress(), training=table_of(planted()))
-    assert not leases.fail(database, current.held, code="late", detail="")
+    assert not leases.renew(database, late, progress=Progress(), spent_s=1)
+    assert not leases.succeed(database, late, progress=Progress(), save_output=saving(job_id, "1"))
+    assert leases.succeed(database, current, progress=Progress(), save_output=saving(job_id, "2"))
+    assert not leases.fail(database, current, code="late", detail="")
     row = jobs.get(database, owner="", job_id=job_id)
     assert (row.status, row.attempts, row.result) == ("succeeded", 2, "2")
 
 
 def test_a_table_of_many_parts_comes_back_whole(database, monkeypatch):
-    monkeypatch.setattr(tables, "PART_CELLS", 10)
+    monkeypatch.setattr(table_format, "PART_CELLS", 10)
     table = table_of(planted().assign(x3=np.resize(["中", None, "b"], 160)))
     with storing(database, "ds", table):
         pass
     loaded = tables.load(database, "ds")
     np.testing.assert_array_equal(loaded.values, table.values)
     assert (loaded.columns, loaded.levels, loaded.target) == (table.columns, table.levels, table.target)
+
+
+def test_a_table_in_an_unknown_format_is_refused(database, monkeypatch):
+    with monkeypatch.context() as newer_version:
+        newer_version.setattr(table_format, "FORMAT", 2)
+        with storing(database, "ds"):
+            pass
+    with pytest.raises(Unavailable, match=r"format '2'.*upgrade") as refusal:
+        tables.load(database, "ds")
+    assert refusal.value.code == "unknown_table_format"
 
 
 @given(
@@ -83,12 +99,12 @@ def test_a_table_of_many_parts_comes_back_whole(database, monkeypatch):
     )
 )
 def test_no_stored_number_is_rounded(numbers):
-    np.testing.assert_array_equal(tables._decode(tables._encode(np.array(numbers))), numbers)
+    np.testing.assert_array_equal(table_format.decode_cells(table_format.encode_cells(np.array(numbers))), numbers)
 
 
 @pytest.mark.parametrize("part_cells", [10, 100_000])
 def test_a_failed_store_leaves_nothing(database, monkeypatch, part_cells):
-    monkeypatch.setattr(tables, "PART_CELLS", part_cells)
+    monkeypatch.setattr(table_format, "PART_CELLS", part_cells)
     with pytest.raises(ZeroDivisionError), storing(database, "ds"):
         raise ZeroDivisionError
     assert not database.rows(schema.parts.select())

@@ -1,143 +1,129 @@
 """/v1/comparisons"""
 
-import asyncio
-from collections.abc import Iterator, Sequence
-from typing import Literal
+from functools import partial
 
+import sqlalchemy as sa
 from fastapi import APIRouter, Response
 from fastapi.concurrency import run_in_threadpool
 
-from swarmsift.selection.comparisons.summary import Pair, Summary
-from swarmsift.service import spreadsheets
-from swarmsift.service.comparisons import submission as comparing
-from swarmsift.service.comparisons.submission import Comparison, ComparisonRequest, Described
-from swarmsift.service.context import After, Caller, Calling, DatasetFilter, IdempotencyKey, Limit, Wait
-from swarmsift.service.errors import documented
-from swarmsift.service.jobs.submission import once
-from swarmsift.service.views import HTML_PAGE, Page, json_response, page_of_html, page_response
-from swarmsift.store import comparisons, schema
-from swarmsift.store.database import page
+from swarmsift.service.context import Caller, CurrentCaller
+from swarmsift.service.errors import documented_errors
+from swarmsift.service.idempotency import Operation, create_once
+from swarmsift.service.parameters import After, DatasetFilter, IdempotencyKey, Limit, Wait
+from swarmsift.service.responses import (
+    Page,
+    attachment,
+    documented_content,
+    html_response,
+    json_response,
+    page_response,
+)
+from swarmsift.service.spreadsheets import CSV_MEDIA_TYPE
+from swarmsift.service.waiting import created_response, documented_creation, is_final, read_after_wait
+from swarmsift.store import comparisons
+from swarmsift.store.database import Database
 from swarmsift.store.errors import Conflict
 from swarmsift.store.schema import Status
+
+from .schemas import Comparison, ComparisonRequest, Description, comparison_json, comparison_path
+from .submission import submit_comparison
+from .summary import SummaryPart, summary_csv, summary_of
 
 router = APIRouter(prefix="/v1/comparisons", tags=["comparisons"])
 
 
-def _read(caller: Caller, comparison_id: str) -> tuple[str, Status]:
-    return comparing.comparison_json(
-        caller.database, comparisons.get(caller.database, owner=caller.owner, comparison_id=comparison_id)
-    )
+def _get(caller: Caller, comparison_id: str) -> sa.Row:
+    return comparisons.get(caller.database, owner=caller.owner, comparison_id=comparison_id)
 
 
-async def _waited(caller: Caller, comparison_id: str, wait: float) -> tuple[str, Status]:
-    text, status = await asyncio.to_thread(_read, caller, comparison_id)
-    if not wait or status.is_final:
-        return text, status
-    await caller.service.watcher.until_final(comparison_id, wait)
-    return await run_in_threadpool(_read, caller, comparison_id)
-
-
-def _summed_up(caller: Caller, comparison_id: str) -> tuple[Described, Summary]:
-    row = comparisons.get(caller.database, owner=caller.owner, comparison_id=comparison_id)
-    if not comparisons.standing(caller.database, comparison_id).status.is_final:
+def _get_final(caller: Caller, comparison_id: str) -> sa.Row:
+    comparison = _get(caller, comparison_id)
+    if not is_final(comparison):
         raise Conflict("comparison_unfinished", "The comparison is not done. Read it with ?wait=600 first.")
-    return Described.model_validate_json(row.description), Summary.model_validate_json(
-        comparing.summary_json(caller.database, row)
-    )
+    return comparison
 
 
-@router.post(
-    "",
-    status_code=202,
-    response_model=Comparison,
-    responses={200: {"model": Comparison, "description": "Final within `wait`"}, **documented(429)},
-)
+def _whole_json(database: Database, comparison: sa.Row) -> bytes:
+    """With the summary, once there can be one."""
+    summary = summary_of(database, comparison) if is_final(comparison) else None
+    return comparison_json(comparison, comparisons.count_jobs_by_status(database, comparison.id), summary)
+
+
+async def _read(caller: Caller, comparison_id: str, wait: float) -> tuple[sa.Row, bytes]:
+    comparison = await read_after_wait(caller, partial(_get, caller, comparison_id), wait)
+    return comparison, await run_in_threadpool(_whole_json, caller.database, comparison)
+
+
+@router.post("", **documented_creation(Comparison))
 async def create_comparison(
-    caller: Calling, request: ComparisonRequest, wait: Wait = 0, idempotency_key: IdempotencyKey = None
+    caller: CurrentCaller, request: ComparisonRequest, wait: Wait = 0, idempotency_key: IdempotencyKey = None
 ) -> Response:
     """Run several optimizers on the same tables and splits, with one classifier, fitness and budget."""
-    comparison_id = await run_in_threadpool(once, caller, idempotency_key, comparing.create_comparison, request)
-    text, status = await _waited(caller, comparison_id, wait)
-    return json_response(
-        text, 200 if wait and status.is_final else 202, {"Location": f"/v1/comparisons/{comparison_id}"}
+    comparison_id = await run_in_threadpool(
+        create_once, Operation.CREATE_COMPARISON, submit_comparison, caller, request, idempotency_key
     )
+    comparison, body = await _read(caller, comparison_id, wait)
+    return created_response(comparison, body, wait=wait, location=comparison_path(comparison_id))
 
 
 @router.get("", response_model=Page[Comparison])
 def list_comparisons(
-    caller: Calling,
+    caller: CurrentCaller,
     status: Status | None = None,
     dataset_id: DatasetFilter = None,
     limit: Limit = 50,
     after: After = None,
 ) -> Response:
-    filters = [status == comparisons.STATUS] * bool(status) + [comparisons.using(dataset_id or "")] * bool(dataset_id)
-    rows, cursor = page(caller.database, schema.comparisons, caller.owner, limit, after, *filters)
-    return page_response(
-        (comparing.comparison_json(caller.database, row, with_summary=False)[0] for row in rows), cursor
+    database = caller.database
+    page = comparisons.page(
+        database, owner=caller.owner, limit=limit, after=after, status=status, dataset_id=dataset_id
     )
+    items = (comparison_json(row, comparisons.count_jobs_by_status(database, row.id)) for row in page.rows)
+    return page_response(items, page.next_cursor)
 
 
 @router.get("/{comparison_id}", response_model=Comparison)
-async def get_comparison(caller: Calling, comparison_id: str, wait: Wait = 0) -> Response:
-    return json_response((await _waited(caller, comparison_id, wait))[0])
+async def get_comparison(caller: CurrentCaller, comparison_id: str, wait: Wait = 0) -> Response:
+    _, body = await _read(caller, comparison_id, wait)
+    return json_response(body)
 
 
 @router.post("/{comparison_id}/cancel", response_model=Comparison)
-def cancel_comparison(caller: Calling, comparison_id: str) -> Response:
+def cancel_comparison(caller: CurrentCaller, comparison_id: str) -> Response:
     """Cancel its unfinished jobs. The summary covers the runs that every optimizer finished."""
     comparisons.cancel(caller.database, owner=caller.owner, comparison_id=comparison_id)
-    return json_response(_read(caller, comparison_id)[0])
+    return json_response(_whole_json(caller.database, _get(caller, comparison_id)))
 
 
 @router.delete("/{comparison_id}", status_code=204)
-def delete_comparison(caller: Calling, comparison_id: str) -> None:
+def delete_comparison(caller: CurrentCaller, comparison_id: str) -> None:
     """Remove it with all its jobs."""
     comparisons.delete(caller.database, owner=caller.owner, comparison_id=comparison_id)
-
-
-def _summary_rows(described: Described, summary: Summary, part: str) -> Iterator[Sequence[object]]:
-    if part == "results":
-        columns = [
-            (name, figure)
-            for cell in summary.results[:1]
-            for name in cell.measures
-            for figure in ("best", "mean", "std")
-        ]
-        yield ["dataset_id", "dataset", "optimizer", "runs", *map("_".join, columns)]
-        for cell in summary.results:
-            figures = (getattr(cell.measures[name], figure) for name, figure in columns)
-            yield [cell.dataset_id, described.dataset_names[cell.dataset_id], cell.optimizer, cell.runs, *figures]
-    elif part == "ranks":
-        yield ["measure", "optimizer", "mean_rank", "friedman_p_value"]
-        for measure, ranking in summary.rankings.items():
-            yield from (
-                [measure, *rank, ranking.friedman and ranking.friedman.p_value] for rank in ranking.mean_ranks.items()
-            )
-    else:
-        yield ["measure", *Pair.model_fields]
-        for measure, ranking in summary.rankings.items():
-            yield from ([measure, *dict(pair).values()] for pair in ranking.pairs)
 
 
 @router.get(
     "/{comparison_id}/summary.csv",
     response_class=Response,
-    responses={200: {"content": {"text/csv": {}}}, **documented(409)},
+    responses=documented_content("text/csv") | documented_errors(409),
 )
-def get_summary_csv(
-    caller: Calling, comparison_id: str, part: Literal["results", "ranks", "pairs"] = "results"
-) -> Response:
-    text = spreadsheets.csv_text(_summary_rows(*_summed_up(caller, comparison_id), part))
-    return Response(
-        text, headers=spreadsheets.attachment(f"{comparison_id}-{part}.csv"), media_type=spreadsheets.MEDIA_TYPE
-    )
+def get_summary_csv(caller: CurrentCaller, comparison_id: str, part: SummaryPart = "results") -> Response:
+    comparison = _get_final(caller, comparison_id)
+    description = Description.model_validate_json(comparison.description)
+    text = summary_csv(summary_of(caller.database, comparison), description.dataset_names, part)
+    return Response(text, headers=attachment(f"{comparison_id}-{part}.csv"), media_type=CSV_MEDIA_TYPE)
 
 
-@router.get("/{comparison_id}/report", response_class=Response, responses=HTML_PAGE["responses"] | documented(409))
-def get_comparison_report(caller: Calling, comparison_id: str) -> Response:
+@router.get(
+    "/{comparison_id}/report",
+    response_class=Response,
+    responses=documented_content("text/html") | documented_errors(409),
+)
+def get_comparison_report(caller: CurrentCaller, comparison_id: str) -> Response:
     """One self-contained page."""
-    from swarmsift.reports.pages import comparison_report
+    from swarmsift.reports.pages import comparison_report  # the API starts without Matplotlib
 
-    described, summary = _summed_up(caller, comparison_id)
-    return page_of_html(comparison_report(described.model_dump(exclude_none=True), summary))
+    comparison = _get_final(caller, comparison_id)
+    description = Description.model_validate_json(comparison.description)
+    request = description.model_dump(exclude_none=True, include=set(ComparisonRequest.model_fields))
+    summary = summary_of(caller.database, comparison)
+    return html_response(comparison_report(summary, description.dataset_names, request))

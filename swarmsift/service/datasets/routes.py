@@ -2,40 +2,40 @@
 
 from fastapi import APIRouter, Response
 
-from swarmsift.service.context import After, Calling, IdempotencyKey, Limit
-from swarmsift.service.errors import documented
-from swarmsift.service.jobs import submission as submissions
-from swarmsift.service.uploads import Uploading, upload_schema
-from swarmsift.service.views import Dataset, Page, json_response, page_response
-from swarmsift.store import datasets, schema
-from swarmsift.store.database import page
+from swarmsift.service.context import CurrentCaller
+from swarmsift.service.errors import documented_errors
+from swarmsift.service.idempotency import Operation, create_once
+from swarmsift.service.parameters import After, IdempotencyKey, Limit
+from swarmsift.service.responses import Page, json_response, page_response
+from swarmsift.service.uploads import ReceivedUpload, upload_schema
+from swarmsift.store import datasets
+
+from .lookup import dataset_json
+from .schemas import Dataset
+from .submission import submit_dataset
 
 router = APIRouter(prefix="/v1/datasets", tags=["datasets"])
 
 
 @router.post("", status_code=201, response_model=Dataset, openapi_extra=upload_schema())
-def upload_dataset(caller: Calling, upload: Uploading, idempotency_key: IdempotencyKey = None) -> Response:
+def upload_dataset(caller: CurrentCaller, upload: ReceivedUpload, idempotency_key: IdempotencyKey = None) -> Response:
     """Store a table, and see how its columns were read."""
-    row = datasets.get(
-        caller.database,
-        owner=caller.owner,
-        dataset_id=submissions.once(caller, idempotency_key, submissions.create_dataset, upload),
-    )
-    return json_response(row.description, 201, {"Location": f"/v1/datasets/{row.id}"})
+    dataset_id = create_once(Operation.CREATE_DATASET, submit_dataset, caller, upload, idempotency_key)
+    return json_response(dataset_json(caller, dataset_id), 201, {"Location": f"/v1/datasets/{dataset_id}"})
 
 
 @router.get("", response_model=Page[Dataset])
-def list_datasets(caller: Calling, limit: Limit = 50, after: After = None) -> Response:
-    rows, cursor = page(caller.database, schema.datasets, caller.owner, limit, after)
-    return page_response((row.description for row in rows), cursor)
+def list_datasets(caller: CurrentCaller, limit: Limit = 50, after: After = None) -> Response:
+    page = datasets.page(caller.database, owner=caller.owner, limit=limit, after=after)
+    return page_response((row.description for row in page.rows), page.next_cursor)
 
 
 @router.get("/{dataset_id}", response_model=Dataset)
-def get_dataset(caller: Calling, dataset_id: str) -> Response:
-    return json_response(datasets.get(caller.database, owner=caller.owner, dataset_id=dataset_id).description)
+def get_dataset(caller: CurrentCaller, dataset_id: str) -> Response:
+    return json_response(dataset_json(caller, dataset_id))
 
 
-@router.delete("/{dataset_id}", status_code=204, responses=documented(409))
-def delete_dataset(caller: Calling, dataset_id: str) -> None:
+@router.delete("/{dataset_id}", status_code=204, responses=documented_errors(409))
+def delete_dataset(caller: CurrentCaller, dataset_id: str) -> None:
     """Remove the table. Finished jobs keep their results and models until they are deleted too."""
     datasets.delete(caller.database, owner=caller.owner, dataset_id=dataset_id)

@@ -8,16 +8,21 @@ from swarmsift.logs import log
 from swarmsift.store.database import OUTAGES, cause
 
 
-class Repeating:
+class PeriodicTask:
+    """Starts at once, and calls `step` after every `seconds`. An outage is logged once, not at every step."""
+
     def __init__(self, name: str, step: Callable[[], object], seconds: float) -> None:
-        self._name, self._step, self._seconds = name, step, seconds
-        self._due, self._stopped = threading.Event(), False
+        self._name = name
+        self._step = step
+        self._seconds = seconds
+        self._due = threading.Event()
+        self._stopped = False
         self._thread = threading.Thread(
             target=contextvars.copy_context().run, args=[self._loop], name=name, daemon=True
         )
         self._thread.start()
 
-    def hurry(self) -> None:
+    def run_now(self) -> None:
         self._due.set()
 
     def stop(self) -> None:

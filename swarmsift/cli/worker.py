@@ -1,0 +1,25 @@
+"""`swarmsift worker`: job slots that Redis wakes."""
+
+import argparse
+
+from swarmsift.errors import InvalidInput, SwarmsiftError
+from swarmsift.logs import configure_logs
+from swarmsift.settings import load_settings
+from swarmsift.store.database import Database
+from swarmsift.worker.capacity import Capacity
+from swarmsift.worker.node import has_live_slot
+
+
+def run(arguments: argparse.Namespace) -> None:
+    settings = load_settings()
+    configure_logs(settings.log_level)
+    if arguments.check:
+        if not has_live_slot(Database(settings)):
+            raise SwarmsiftError("no_workers", "No job slot on this host is ready.")
+        return
+    if not settings.redis_url:
+        detail = "A worker needs SWARMSIFT_REDIS_URL. Without Redis, `swarmsift serve` runs the jobs."
+        raise InvalidInput("invalid_setting", detail)
+    from swarmsift.worker.celery_pool import work  # a health check need not load Celery
+
+    work(settings, settings.redis_url.get_secret_value(), Capacity.of(settings, arguments.concurrency or None))

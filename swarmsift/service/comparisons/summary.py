@@ -1,0 +1,71 @@
+"""The summary of a final comparison, and its CSV tables."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+import sqlalchemy as sa
+
+from swarmsift.selection.comparisons.summary import Pair, Run, Summary, summarise
+from swarmsift.service.spreadsheets import csv_text
+from swarmsift.store import comparisons, results
+from swarmsift.store.database import Database
+
+from .schemas import Description
+
+SummaryPart = Literal["results", "ranks", "pairs"]
+_Rows = Iterator[Sequence[object]]
+
+
+def _summarise_jobs(database: Database, description: Description) -> Summary:
+    in_job_order = itertools.product(range(description.runs), description.dataset_ids, description.labels)
+    places = dict(zip(description.job_ids, in_job_order))
+    runs = {}
+    for job_id, result in results.of_jobs(database, description.job_ids):
+        number, dataset_id, label = places[job_id]
+        runs[job_id] = Run.of(dataset_id, label, number, result)
+    return summarise([runs[job_id] for job_id in description.job_ids if job_id in runs], description.labels)
+
+
+def summary_of(database: Database, comparison: sa.Row) -> Summary:
+    """The first reader works it out and saves it."""
+    summary_json = comparison.summary
+    if summary_json is None:
+        description = Description.model_validate_json(comparison.description)
+        summary_json = _summarise_jobs(database, description).model_dump_json()
+        comparisons.save_summary(database, comparison.id, summary_json)
+    return Summary.model_validate_json(summary_json)
+
+
+def _result_rows(summary: Summary, dataset_names: dict[str, str]) -> _Rows:
+    measures = summary.results[0].measures if summary.results else {}
+    columns = list(itertools.product(measures, ("best", "mean", "std")))
+    yield ["dataset_id", "dataset", "optimizer", "runs", *(f"{measure}_{figure}" for measure, figure in columns)]
+    for cell in summary.results:
+        figures = [getattr(cell.measures[measure], figure) for measure, figure in columns]
+        yield [cell.dataset_id, dataset_names[cell.dataset_id], cell.optimizer, cell.runs, *figures]
+
+
+def _rank_rows(summary: Summary) -> _Rows:
+    yield ["measure", "optimizer", "mean_rank", "friedman_p_value"]
+    for measure, ranking in summary.rankings.items():
+        p_value = ranking.friedman.p_value if ranking.friedman else None
+        for optimizer, mean_rank in ranking.mean_ranks.items():
+            yield [measure, optimizer, mean_rank, p_value]
+
+
+def _pair_rows(summary: Summary) -> _Rows:
+    yield ["measure", *Pair.model_fields]
+    for measure, ranking in summary.rankings.items():
+        for pair in ranking.pairs:
+            yield [measure, *dict(pair).values()]
+
+
+def summary_csv(summary: Summary, dataset_names: dict[str, str], part: SummaryPart) -> str:
+    match part:
+        case "results":
+            return csv_text(_result_rows(summary, dataset_names))
+        case "ranks":
+            return csv_text(_rank_rows(summary))
+        case "pairs":
+            return csv_text(_pair_rows(summary))

@@ -1,0 +1,82 @@
+"""Turns an upload into a stored dataset."""
+
+from contextlib import AbstractContextManager
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+import numpy as np
+from sqlalchemy import Connection
+
+from swarmsift.errors import InvalidInput
+from swarmsift.service.context import Caller
+from swarmsift.service.uploads import Upload
+from swarmsift.settings import Limits
+from swarmsift.store import datasets, idempotency
+from swarmsift.store.database import new_id
+from swarmsift.store.idempotency import KeyedRequest
+from swarmsift.tables.labels import class_labels, target_fault
+from swarmsift.tables.table import Table
+
+from .schemas import Dataset
+
+if TYPE_CHECKING:
+    from swarmsift.tables.readers.reader import Reading
+
+_LONGEST_NAME = 255  # as file systems allow
+
+
+def read_upload(upload: Upload, limits: Limits, default_target: str | None = None) -> "Reading":
+    from swarmsift.tables.readers.reader import read_table  # the API starts without pandas
+
+    options = upload.options()
+    if options.target is None and options.target_index is None:
+        options.target = default_target
+    labels = (upload.labels.file, upload.labels.filename or "labels") if upload.labels else None
+    return read_table(upload.file, upload.name, options, limits, labels)
+
+
+def _class_counts(table: Table) -> dict[str, int]:
+    """The rows of each class. Empty if there is no target, or it does not hold classes."""
+    if table.target is None:
+        return {}
+    fault = target_fault(table, table.target)
+    if fault and fault.code != "single_class":
+        return {}
+    labels, names = class_labels(table, table.target)
+    return dict(zip(names, np.bincount(labels[labels >= 0]).tolist()))
+
+
+def storing_dataset(
+    caller: Caller, dataset_id: str, name: str, reading: "Reading"
+) -> AbstractContextManager[Connection]:
+    """The transaction that stores the dataset, for the caller to add to."""
+    table = reading.table
+    description = Dataset(
+        id=dataset_id,
+        name=name[:_LONGEST_NAME],
+        format=reading.format,
+        read_as=reading.read_as,
+        n_rows=table.n_rows,
+        target=table.target,
+        classes=_class_counts(table),
+        columns=table.columns,
+        warnings=reading.warnings,
+        created_at=datetime.now(UTC),
+    )
+    return datasets.storing(
+        caller.database,
+        owner=caller.owner,
+        dataset_id=dataset_id,
+        table=table,
+        description=description.model_dump_json(),
+    )
+
+
+def submit_dataset(caller: Caller, upload: Upload, keyed: KeyedRequest | None) -> str:
+    if "spec" in upload.fields:
+        raise InvalidInput("invalid_field", "spec: this route only stores the file. Send both to /v1/select.")
+    reading = read_upload(upload, caller.service.settings)
+    dataset_id = new_id("ds")
+    with storing_dataset(caller, dataset_id, upload.name, reading) as connection:
+        idempotency.remember(connection, keyed, dataset_id)
+    return dataset_id

@@ -1,0 +1,81 @@
+"""A job as the API shows it, and how a stored row becomes one."""
+
+from datetime import datetime
+
+import orjson
+import sqlalchemy as sa
+
+from swarmsift.progress import Progress
+from swarmsift.schemas import Documented, Notice
+from swarmsift.selection.result import Result
+from swarmsift.service.responses import timestamp
+from swarmsift.store import results
+from swarmsift.store.job_spec import JobSpec
+from swarmsift.store.schema import Status
+
+_LINKED_ROUTES = ("result", "events", "cancel", "report", "data.csv", "model", "predict")
+
+
+class Failure(Documented):
+    code: str
+    detail: str
+
+
+class Job(Documented):
+    id: str
+    status: Status
+    spec: JobSpec
+    """With every default filled in. Sent again, it repeats the job."""
+    progress: Progress
+    attempts: int
+    comparison_id: str | None
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+    error: Failure | None
+    links: dict[str, str]
+    result: Result | None = None
+    """Once there is one. Lists leave it out."""
+
+
+class Predictions(Documented):
+    predictions: list[str]
+    scores: list[dict[str, float]]
+    """For each label: a two-class SVM's decision value, or else its share of the votes."""
+    warnings: list[Notice]
+
+
+def job_path(job_id: str) -> str:
+    return f"/v1/jobs/{job_id}"
+
+
+def job_json(row: sa.Row) -> bytes:
+    """The row as a `Job`, with its result if the row was read with one.
+
+    The stored spec, progress and error are passed on unparsed. Building a `Job` of each row makes a list many times
+    slower, above all when the progress names thousands of columns.
+    """
+    path = job_path(row.id)
+    links = {"self": path, "dataset": f"/v1/datasets/{row.dataset_id}"}
+    links |= {route: f"{path}/{route}" for route in _LINKED_ROUTES}
+    job = {
+        "id": row.id,
+        "status": row.status,
+        "attempts": row.attempts,
+        "comparison_id": row.comparison_id,
+        "created_at": timestamp(row.created_at),
+        "started_at": timestamp(row.started_at),
+        "finished_at": timestamp(row.finished_at),
+        "links": links,
+        "error": orjson.Fragment(row.error) if row.error else None,
+        "spec": orjson.Fragment(row.spec),
+        "progress": orjson.Fragment(row.progress),
+    }
+    if getattr(row, "result", None):
+        job["result"] = orjson.Fragment(result_json(row))
+    return orjson.dumps(job)
+
+
+def result_json(row: sa.Row) -> str:
+    """The result of a succeeded job in today's form, whichever version stored it."""
+    return results.parse(row).model_dump_json()

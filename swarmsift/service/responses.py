@@ -1,0 +1,52 @@
+"""What the answers of all resources share: JSON, pages of a list, HTML and downloads."""
+
+import re
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import Any, Generic, TypeVar
+from urllib.parse import quote
+
+import orjson
+from fastapi import Response
+
+from swarmsift.schemas import Documented
+
+Item = TypeVar("Item")
+
+
+class Page(Documented, Generic[Item]):
+    items: list[Item]
+    next: str | None
+    """Pass it as `after` for the next page; null on the last."""
+
+
+def timestamp(seconds: float | None) -> str | None:
+    """Seconds since 1970 as RFC 3339 text."""
+    if seconds is None:
+        return None
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def json_response(body: str | bytes, status: int = 200, headers: dict[str, str] | None = None) -> Response:
+    return Response(body, status, headers, "application/json")
+
+
+def page_response(items: Iterable[str | bytes], next_cursor: str | None) -> Response:
+    """Answer with a `Page` of items that are JSON already."""
+    return json_response(orjson.dumps({"next": next_cursor, "items": [orjson.Fragment(item) for item in items]}))
+
+
+def html_response(text: str, policy: str = "default-src 'none'") -> Response:
+    headers = {"Content-Security-Policy": f"{policy}; style-src 'self' 'unsafe-inline'"}
+    return Response(text, headers=headers, media_type="text/html")
+
+
+def attachment(name: str) -> dict[str, str]:
+    """The header that makes an answer a download of this name."""
+    ascii_name = re.sub(r"[^A-Za-z0-9._-]", "_", name)
+    return {"Content-Disposition": f"attachment; filename=\"{ascii_name}\"; filename*=UTF-8''{quote(name, safe='')}"}
+
+
+def documented_content(media_type: str) -> dict[int | str, dict[str, Any]]:
+    """The OpenAPI entry of a route that answers with something other than JSON."""
+    return {200: {"content": {media_type: {}}}}

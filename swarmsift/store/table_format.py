@@ -1,0 +1,91 @@
+"""A table as bytes, in parts that fit any database.
+
+Format 1: part 0 is a JSON header, and the rest are the cells, column by column. Such a part starts with a byte that
+gives its cells' size and a byte of decimals. Size 8 is little-endian float64. Smaller cells are integers, to be
+divided by 10 to the decimals, of which the lowest stands for a missing cell.
+"""
+
+import json
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from swarmsift.errors import quoted
+from swarmsift.tables.table import Column, Table
+
+from .errors import Unavailable
+
+FORMAT = 1
+PART_CELLS = 1 << 18  # at most 2 MB a part
+_FLOAT_BYTES = 8
+_INTEGER_BYTES = (1, 2, 4)
+_MOST_DECIMALS = 7  # with more, a 4-byte integer holds too small a range to be of use
+_SAMPLED_CELLS = 500  # enough to rule out most wrong numbers of decimals without a pass over the part
+
+
+def _integer_bytes(largest: float, scale: float) -> int | None:
+    """The smallest integer size that holds `largest * scale`, if any does."""
+    for size in _INTEGER_BYTES:
+        if largest < np.iinfo(f"i{size}").max / scale:
+            return size
+    return None
+
+
+def encode_cells(cells: np.ndarray) -> bytes:
+    """Most tables are short decimals, which as integers take a fraction of the time to write. Nothing is rounded."""
+    sample = cells[:: len(cells) // _SAMPLED_CELLS + 1]
+    largest = max(np.fmax.reduce(cells), -np.fmin.reduce(cells))
+    for decimals in range(_MOST_DECIMALS + 1):
+        scale = 10.0**decimals
+        size = _integer_bytes(largest, scale)
+        if size is None or not np.array_equal(np.rint(sample * scale) / scale, sample, equal_nan=True):
+            continue
+        scaled = np.rint(cells * scale)
+        missing = np.isnan(cells)
+        if (missing | (scaled / scale == cells)).all():
+            scaled[missing] = np.iinfo(f"i{size}").min
+            return bytes([size, decimals]) + scaled.astype(f"<i{size}").tobytes()
+    return bytes([_FLOAT_BYTES, 0]) + cells.astype("<f8", copy=False).tobytes()
+
+
+def decode_cells(part: bytes) -> np.ndarray:
+    size, decimals = part[:2]
+    if size == _FLOAT_BYTES:
+        return np.frombuffer(part, "<f8", offset=2)
+    integers = np.frombuffer(part, f"<i{size}", offset=2)
+    return np.where(integers == np.iinfo(integers.dtype).min, np.nan, integers / 10.0**decimals)
+
+
+def encode(table: Table) -> Iterator[bytes]:
+    """Yield the parts in order."""
+    header = {
+        "format": FORMAT,
+        "part_cells": PART_CELLS,
+        "n_rows": table.n_rows,
+        "columns": [[column.name, column.kind, column.missing, column.reason] for column in table.columns],
+        "levels": table.levels,
+        "target": table.target,
+        "spellings": table.spellings,
+    }
+    yield json.dumps(header).encode()
+    cells = table.values.reshape(-1)
+    for start in range(0, len(cells), PART_CELLS):
+        yield encode_cells(cells[start : start + PART_CELLS])
+
+
+def decode(read_part: Callable[[int], bytes]) -> Table:
+    """Rebuild a table, asking for one part at a time by its number."""
+    header = json.loads(read_part(0))
+    if header.get("format") != FORMAT:
+        raise Unavailable(
+            "unknown_table_format",
+            f"The table is stored in format {quoted(header.get('format'))}, and this swarmsift reads format {FORMAT}. "
+            "If a newer swarmsift stored it, upgrade this one.",
+        )
+    columns = [Column(*fields) for fields in header["columns"]]
+    values = np.empty((len(columns), header["n_rows"]))
+    cells = values.reshape(-1)
+    part_cells = header["part_cells"]
+    for number, start in enumerate(range(0, len(cells), part_cells), 1):
+        cells[start : start + part_cells] = decode_cells(read_part(number))
+    return Table(columns, values, header["levels"], header["target"], header["spellings"])
