@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from swarmsift.models.registry import models
 from swarmsift.selection.comparisons.summary import Cell, Summary
 from swarmsift.selection.result import Result
 
@@ -69,6 +70,7 @@ def job_report(result: Result, spec: dict[str, Any], name: str, command: str | N
         result=result,
         spec=spec,
         headline=headline(result),
+        model=models()[result.classifier].title,
         parameters=parameters_text(result),
         metric_titles=metric_titles(result.metrics) if result.metrics else {},
         frequency=frequency,

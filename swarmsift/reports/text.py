@@ -35,7 +35,10 @@ def text_report(result: Result) -> str:
     blocks = [
         _paragraph(headline(result)),
         _paragraph(_selected_columns(result.features.selected)),
-        printable(f"Predicting {result.target}. {parameters_text(result)}. Seed {result.seed}."),
+        # The model goes by its name: its title would load Numba, which a remote run does without.
+        printable(
+            f"Predicting {result.target} with {result.classifier}, {parameters_text(result)}. Seed {result.seed}."
+        ),
     ]
     if result.metrics and result.baseline:
         blocks.append(_metrics_table(result.metrics, result.baseline))

@@ -1,29 +1,16 @@
 """A result in plain words, for the report and the command line."""
 
+from swarmsift.metrics.registry import metrics
 from swarmsift.selection.result import Metrics, Result
-
-_METRIC_TITLES = {
-    "accuracy": "accuracy",
-    "balanced_accuracy": "balanced accuracy",
-    "f_measure": "F-measure",
-    "g_mean": "G-mean",
-    "precision": "precision",
-    "recall": "recall",
-}
-_MODEL_TITLES = {"svm": "RBF SVM", "linear_svm": "Linear SVM", "knn": "Nearest neighbours", "cart": "Decision tree"}
 
 
 def metric_title(name: str) -> str:
-    return _METRIC_TITLES[name]
+    return metrics()[name].title
 
 
-def model_title(name: str) -> str:
-    return _MODEL_TITLES[name]
-
-
-def metric_titles(metrics: Metrics) -> dict[str, str]:
+def metric_titles(measured: Metrics) -> dict[str, str]:
     """The title of each metric that was measured, by name."""
-    return {name: title for name, title in _METRIC_TITLES.items() if name in metrics.intervals}
+    return {name: metric.title for name, metric in metrics().items() if name in measured.intervals}
 
 
 def _verdict(difference: tuple[float, float]) -> str:
@@ -50,4 +37,4 @@ def headline(result: Result) -> str:
 
 def parameters_text(result: Result) -> str:
     values = [f"{name} = {value:.4g}" for name, value in result.parameters.items()]
-    return ", ".join([model_title(result.classifier), *values, f"scaling: {result.scaling}"])
+    return ", ".join([*values, f"scaling: {result.scaling}"])

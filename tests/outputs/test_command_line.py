@@ -69,7 +69,7 @@ from swarmsift.cli.main import main
 main()
 print({'sklearn', 'pandas', 'numba', 'scipy', 'matplotlib'} & set(sys.modules))
 """
-    words = ["select", "table.csv", "--url", embedded.url, "--report", "out.html"]
+    words = ["select", "table.csv", "--url", embedded.url, "--report", "out.html", "--metric", "g_mean"]
     printed = subprocess.check_output(
         [sys.executable, "-c", code, *words], cwd=folder, env=clean_environment(), text=True
     )
