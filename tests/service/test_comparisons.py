@@ -92,13 +92,13 @@ def test_an_unfair_or_senseless_comparison_is_refused(service, dataset_ids, opti
 def test_ranks_and_tests_on_known_figures():
     fitness = np.random.default_rng(0).random((8, 1)) + np.outer(np.arange(1, 9), [0, 0.01, 0.02])
     runs = [
-        Run(f"t{table}", label, 0, {"fitness": value}, np.zeros(1))
+        Run(f"t{table}", label, 0, {"fitness": value}, np.zeros(1), "accuracy")
         for table in range(8)
         for label, value in zip("abc", fitness[table])
     ]
-    ranking = summarise([*runs, Run("unfinished", "a", 0, {"fitness": 0}, np.zeros(1))], list("abc")).rankings[
-        "fitness"
-    ]
+    ranking = summarise(
+        [*runs, Run("unfinished", "a", 0, {"fitness": 0}, np.zeros(1), "accuracy")], list("abc")
+    ).rankings["fitness"]
     assert (ranking.mean_ranks, ranking.blocks, ranking.n_blocks) == ({"a": 1, "b": 2, "c": 3}, "tables", 8)
     assert ranking.friedman.p_value == pytest.approx(stats.friedmanchisquare(*fitness.T).pvalue)
     assert [(pair.wins, pair.ties, pair.losses, pair.p_value, pair.p_holm) for pair in ranking.pairs] == [

@@ -13,7 +13,7 @@ class PlannedJob(NamedTuple):
 
 def plan_job(options: JobOptions, dataset_id: str, table: Table, test_table: Table | None) -> PlannedJob:
     """Raises InvalidInput if the job could not run."""
-    # The API starts without Numba.
+    # Imported late, so that the API answers before the kernels are loaded.
     from swarmsift.selection.forecast import core_seconds
     from swarmsift.selection.plan import make_plan
 
