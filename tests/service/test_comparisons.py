@@ -33,10 +33,10 @@ def test_a_comparison_is_fair_and_sums_up_its_jobs(service, dataset_ids):
     jobs = [service.job({"id": job_id}) for job_id in comparison["job_ids"]]
     assert (comparison["status"], len(jobs)) == ("succeeded", 30)
     shared = {
-        (*(job["spec"][name] for name in ("classifier", "size_weight", "cv")), job["result"]["search"]["evaluations"])
+        (*(job["spec"][name] for name in ("classifier", "size_weight", "cv")), job["result"]["search"]["fits"])
         for job in jobs
     }
-    assert shared == {("svm", 0.01, 5, 40)}
+    assert shared == {("svm", 0.01, 5, 200)}  # 40 evaluations of 5 folds
     folds = [tuple(job["result"]["search"]["folds"]) for job in jobs]
     assert len(set(folds[:5])) == 1
     assert folds[0] != folds[10]
