@@ -1,8 +1,13 @@
 import os
+import threading
+from collections import Counter
 
 import pytest
 from hypothesis import settings
 
+from swarmsift.models.batch import PENDING
+from swarmsift.models.cross_validator import CrossValidator
+from swarmsift.models.svm.model import SupportVectorMachine
 from swarmsift.optimizers.ledger import Ledger
 from tests.support.servers import Deployment, Postgres, find_program
 
@@ -46,6 +51,27 @@ def embedded(tmp_path_factory):
     """For what does not depend on where jobs run."""
     with Deployment(tmp_path_factory.mktemp("embedded"), slots=1) as deployment:
         yield deployment
+
+
+@pytest.fixture
+def fits(monkeypatch):
+    """The models that were really trained, in cross-validation and singly."""
+    counts, predict, solve = Counter(), CrossValidator.predict, SupportVectorMachine.solve
+
+    def counted_predict(self, *arguments):
+        batch = predict(self, *arguments)
+        counts["validator"] += int((batch.status != PENDING).sum()) * (int(self.data.rows.folds.max()) + 1)
+        return batch
+
+    def counted_solve(*arguments):
+        with lock:
+            counts["single"] += 1
+        return solve(*arguments)
+
+    lock = threading.Lock()
+    monkeypatch.setattr(CrossValidator, "predict", counted_predict)
+    monkeypatch.setattr(SupportVectorMachine, "solve", counted_solve)
+    return counts
 
 
 @pytest.fixture

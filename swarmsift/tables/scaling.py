@@ -136,16 +136,14 @@ class Rescale(Step):
         np.clip(numbers, -_LARGEST_OUTPUT, _LARGEST_OUTPUT, out=numbers)
 
     def transformer(self) -> Any:
-        from sklearn.preprocessing import MinMaxScaler, StandardScaler
+        from sklearn.preprocessing import RobustScaler, StandardScaler
 
-        example = np.array([self.means - self.units / 2, self.means + self.units / 2])
-        if self.scaling == "minmax":
-            return MinMaxScaler(feature_range=(-0.5, 0.5)).fit(example)
-        scaler = StandardScaler(with_std=self.scaling == "standard").fit(example)
-        scaler.mean_ = self.means
-        if scaler.with_std:
-            scaler.scale_ = self.units
+        if self.scaling == "standard":
+            scaler = StandardScaler().fit(self.means[None])
             scaler.var_ = self.units**2
+        else:  # MinMaxScaler multiplies where this divides, which rounds otherwise and can send a tree the other way
+            scaler = RobustScaler(with_scaling=self.scaling == "minmax", quantile_range=(0, 100)).fit(self.means[None])
+        scaler.scale_ = self.units
         return scaler
 
     def onnx(self, op: Any, cells: str) -> str:

@@ -6,11 +6,9 @@ import json
 import subprocess
 import sys
 
-import numpy as np
-import pandas as pd
 import pytest
 
-from tests.support.tables import NO_VALIDATION, QUICK, noise, oracle_metric, planted
+from tests.support.tables import NO_VALIDATION, QUICK, mixed, oracle_metric, planted
 
 ALL = {"optimizer": "all_features", "validation": NO_VALIDATION}
 ELSEWHERE = """
@@ -30,18 +28,6 @@ for name in sys.argv[1:]:
     found[name] = [pipeline.predict(rows).tolist(), session.run(None, inputs)[0].tolist()]
 print(json.dumps(found))
 """
-
-
-def mixed(rows, seed, classes=("a", "b", "中")):
-    rng, frame = np.random.default_rng(seed), noise(rows, 2, seed).rename(columns={"x0": "größe (cm)", "x1": "label"})
-    frame = frame.assign(colour=rng.choice(["red", "green", None], rows), zip=rng.choice([7, 10, 200], rows))
-    frame = frame.assign(
-        flag=rng.random(rows) < 0.5, stamp=1.7e9 + rng.normal(0, 50, rows).round(), visits=rng.poisson(1, rows)
-    )
-    signal = frame.iloc[:, 0] + (frame.colour == "red") + frame.flag + (frame.zip == 10) + (frame.stamp - 1.7e9) / 50
-    frame["class"] = pd.qcut(signal + rng.normal(0, 0.7, rows), len(classes), classes)
-    frame.iloc[::9, 0] = np.nan
-    return frame
 
 
 def predict(service, job, rows):

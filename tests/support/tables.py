@@ -48,6 +48,18 @@ def planted(rows=160, columns=10, useful=2, shift=2.2, seed=0):
     return frame
 
 
+def mixed(rows, seed, classes=("a", "b", "中")):
+    rng, frame = np.random.default_rng(seed), noise(rows, 2, seed).rename(columns={"x0": "größe (cm)", "x1": "label"})
+    frame = frame.assign(colour=rng.choice(["red", "green", None], rows), zip=rng.choice([7, 10, 200], rows))
+    frame = frame.assign(
+        flag=rng.random(rows) < 0.5, stamp=1.7e9 + rng.normal(0, 50, rows).round(), visits=rng.poisson(1, rows)
+    )
+    signal = frame.iloc[:, 0] + (frame.colour == "red") + frame.flag + (frame.zip == 10) + (frame.stamp - 1.7e9) / 50
+    frame["class"] = pd.qcut(signal + rng.normal(0, 0.7, rows), len(classes), classes)
+    frame.iloc[::9, 0] = np.nan
+    return frame
+
+
 def read(content, name="table.csv", labels=None, **options):
     content = content.encode() if isinstance(content, str) else content
     return read_table(
@@ -104,14 +116,15 @@ def oracle_classifier(classifier, parameters, balanced=False):
     return SVC(kernel="rbf" if classifier == "svm" else "linear", class_weight=weight, **parameters)
 
 
-def oracle_metric(name, truth, predicted, positive=None):
+def oracle_metric(name, truth, predicted, positive=None, weights=None):
     if name == "g_mean":
-        recalls = metrics.recall_score(truth, predicted, average=None, labels=np.unique(truth))
+        recalls = metrics.recall_score(truth, predicted, average=None, labels=np.unique(truth), sample_weight=weights)
         return recalls.prod() ** (1 / len(recalls))
     if name in ("accuracy", "balanced_accuracy"):
-        return getattr(metrics, f"{name}_score")(truth, predicted)
+        return getattr(metrics, f"{name}_score")(truth, predicted, sample_weight=weights)
     averaged = {"average": "macro", "labels": np.unique(truth)} if positive is None else {"pos_label": positive}
-    return getattr(metrics, name.replace("f_measure", "f1") + "_score")(truth, predicted, zero_division=0, **averaged)
+    score = getattr(metrics, name.replace("f_measure", "f1") + "_score")
+    return score(truth, predicted, zero_division=0, sample_weight=weights, **averaged)
 
 
 def oracle_search_score(frame, result, balanced=False):

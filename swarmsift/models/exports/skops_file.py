@@ -1,5 +1,7 @@
 """A pipeline made of scikit-learn's own parts, so that it loads anywhere."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import skops.io
@@ -20,8 +22,10 @@ def _preparation(pipeline: Pipeline, inputs: Inputs) -> ColumnTransformer:
         encoder = OneHotEncoder(categories=[categories], handle_unknown="ignore", sparse_output=False)
         parts.append((f"category{number}", encoder, [name]))
     example = {name: inputs.categories.get(name, np.zeros(1))[:1] for name in inputs.names}
-    preparation = ColumnTransformer(parts).fit(pd.DataFrame(example))
+    with warnings.catch_warnings(action="ignore"):  # about quantiles of one row
+        preparation = ColumnTransformer(parts).fit(pd.DataFrame(example))
     if steps:
+        steps[0].feature_names_in_ = np.array(inputs.numbers, object)
         preparation.named_transformers_["numbers"].steps = parts[0][1].steps
     return preparation
 

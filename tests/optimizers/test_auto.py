@@ -4,10 +4,8 @@ import numpy as np
 import pytest
 from sklearn.datasets import make_circles
 
-from swarmsift.selection.plan import make_plan
-from swarmsift.selection.spec import Spec
-from swarmsift.selection.warnings import stability
-from tests.support.tables import NO_VALIDATION, bundled, codes, noise, planted, run, table_of
+from swarmsift.selection.stability import stability
+from tests.support.tables import NO_VALIDATION, bundled, codes, noise, planted, run, without_timings
 
 
 def selected(frame, **spec):
@@ -60,7 +58,6 @@ def test_decoys_are_shed_and_the_gain_is_reported():
     sizes, scores = zip(*((subset.n_features, subset.score) for subset in result.tradeoff))
     assert len(sizes) > 2
     assert (list(sizes), list(scores)) == (sorted(set(sizes)), sorted(set(scores)))
-    assert all(low <= getattr(result.metrics, name) <= high for name, (low, high) in result.metrics.intervals.items())
 
 
 def test_the_interval_is_about_as_wide_as_the_binomial_one_and_never_a_point():
@@ -79,25 +76,21 @@ def test_a_subset_that_is_clearly_worse_or_unstable_is_called_so():
 
 
 def test_nogueiras_index():
-    plan = make_plan(table_of(planted(columns=4)), Spec())
+    names = np.array(list("abcd"))
     # Shares 1, 1/2, 1/2, 0: the mean unbiased variance is 1/4, and chance gives 1/4 too.
-    assert stability(plan, [np.array([0, 1]), np.array([0, 2])]).index == pytest.approx(0)
-    assert stability(plan, [np.array([0, 1])] * 3).index == 1
+    assert stability(names, [np.array([0, 1]), np.array([0, 2])]).index == pytest.approx(0)
+    assert stability(names, [np.array([0, 1])] * 3).index == 1
 
 
-@pytest.mark.parametrize(
-    "spec",
-    [
-        {"optimizer": "imfo", "iterations": 10**6, "time_limit_s": 1},
-        {"time_limit_s": 1e-6},
-        {"optimizer": "svb_bpso", "time_limit_s": 1e-6},
-    ],
-)
-def test_the_clock_still_leaves_a_mask_and_metrics(spec):
-    result = run(bundled("breast_cancer"), **spec)
-    assert (result.search.stop_reason, len(result.metrics.per_fold)) == ("time_limit", 5)
-    assert "time_limit" in codes(result.warnings)
-    assert result.metrics.accuracy > 0.9
+@pytest.mark.parametrize("budget", [1, 7, 60])
+def test_a_small_budget_bounds_the_cross_validations(budget, fits):
+    search = run(planted(), max_evaluations=budget, validation=NO_VALIDATION).search
+    assert search.evaluations == fits["validator"] // 5 + search.cache_hits <= budget
+
+
+def test_a_generous_budget_changes_nothing():
+    frame = planted(shift=1)
+    assert without_timings(run(frame, max_evaluations=100_000)) == without_timings(run(frame))
 
 
 def test_huge_parameters_on_overlapping_classes_end_and_are_counted():

@@ -59,6 +59,18 @@ def test_of_twin_columns_the_cheap_one_is_kept(name, cheap, dear):
     ).features.selected == [cheap]
 
 
+@pytest.mark.parametrize("name", ["auto", "imfo", "bpso", "svb_bpso", "random"])
+def test_the_tradeoff_climbs_by_cost_and_holds_the_returned_subset(name):
+    frame = planted(columns=6, useful=4, shift=1.5)
+    frame.iloc[::2, 0] += 3
+    costs = {"x0": 1000}
+    result = run(frame, optimizer=name, feature_costs=costs, size_weight=0.3, validation=NO_VALIDATION)
+    listed = [sum(costs.get(name, 1) for name in subset.selected) for subset in result.tradeoff]
+    assert listed == sorted(listed) == [subset.cost for subset in result.tradeoff]
+    assert listed[0] < 1000
+    assert result.features.selected in [subset.selected for subset in result.tradeoff]
+
+
 @pytest.mark.parametrize(
     "spec, named",
     [

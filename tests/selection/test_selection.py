@@ -9,6 +9,7 @@ import pytest
 from swarmsift.control import Cancelled, Control
 from swarmsift.errors import InvalidInput
 from swarmsift.selection.plan import make_plan
+from swarmsift.selection.result import Result
 from swarmsift.selection.spec import Spec
 from tests.support.servers import until
 from tests.support.tables import (
@@ -151,6 +152,29 @@ def test_cancel_ends_a_search_and_leaves_its_best():
     with pytest.raises(Cancelled):
         run(planted(), control=control, optimizer="imfo", iterations=1_000_000)
     assert control.progress().best.selected
+
+
+def test_a_result_from_a_later_version_is_not_misread():
+    stored = run(planted(), **QUICK).model_dump()
+    with pytest.raises(ValueError, match="version"):
+        Result.model_validate(stored | {"version": stored["version"] + 1})
+
+
+@pytest.mark.parametrize(
+    "spec, said",
+    [
+        ({"C": 1e13}, "C: it must lie between"),
+        ({"classifier": "knn", "C": 1}, "no such parameter"),
+        ({"classifier_params": {"depth": 3}}, "'depth' is not among"),
+        ({"classifier": "nonesuch"}, "classifier: .*'svm'"),
+        ({"metric": "recall"}, "metric: .*'g_mean'"),
+        ({"max_fits": 4}, "takes 5 fits"),
+        ({"max_fits": "auto"}, "max_evaluations"),
+    ],
+)
+def test_what_no_model_metric_or_budget_can_mean_is_refused(spec, said):
+    with pytest.raises(InvalidInput, match=said):
+        run(planted(), **spec)
 
 
 def test_a_continuous_target_is_refused():

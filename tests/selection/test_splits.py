@@ -9,20 +9,20 @@ from hypothesis import strategies as st
 from swarmsift.errors import InvalidInput
 from swarmsift.selection.plan import make_plan
 from swarmsift.selection.spec import Spec
-from swarmsift.tables.encoding import prepare
+from swarmsift.tables.encoding import Encoding
 from swarmsift.tables.splits import RowSet, sample, split
 from tests.support.tables import codes, frame_of, noise, planted, run, table_of
 
 
 def every_split(frame, **spec):
     """(training rows, held-out rows) of each outer and inner fold."""
-    for design in make_plan(table_of(frame), Spec.parse({"seed": 0, **spec})).designs:
-        if len(design.test):
-            yield np.union1d(design.fit, design.search), design.test
-        for fold in range(design.folds.max() + 1):
+    for one in make_plan(table_of(frame), Spec.parse({"seed": 0, **spec})).splits:
+        if len(one.test):
+            yield np.union1d(one.fit, one.search), one.test
+        for fold in range(one.folds.max() + 1):
             yield (
-                design.search[design.folds < fold if "order_by" in spec else design.folds != fold],
-                design.search[design.folds == fold],
+                one.search[one.folds < fold if "order_by" in spec else one.folds != fold],
+                one.search[one.folds == fold],
             )
 
 
@@ -103,11 +103,10 @@ def test_a_sample_keeps_small_classes():
 
 
 @pytest.mark.parametrize("scaling", ["minmax", "standard", "quantile", "none"])
-def test_held_out_rows_do_not_shape_the_preparation(scaling):
+def test_a_row_is_encoded_as_in_training_whatever_rows_come_with_it(scaling):
     values = np.random.default_rng(0).integers(0, 9, (3, 50)).astype(float)
     values[0, ::5] = np.nan
     wild, categorical = values.copy(), np.array([False, False, True])
     wild[:, 40:] = 1e6
-    assert (
-        prepare(values, categorical, 40, scaling)[0][:, :40] == prepare(wild, categorical, 40, scaling)[0][:, :40]
-    ).all()
+    encoding, matrix = Encoding.learn(values[:, :40], categorical, scaling)
+    assert (encoding.apply(wild)[:, :40].astype(np.float32) == matrix).all()
