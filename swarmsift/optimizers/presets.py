@@ -2,7 +2,9 @@
 
 from typing import Any
 
+# What the papers have in common. Where a paper is silent on a split or on iterations, a usual value stands in.
 _PAPERS = {"metric": "accuracy", "scaling": "minmax", "classifier": "svm", "cv": 5, "select_features": True}
+# A search by the accuracy of the nearest neighbour, with no reward for a small subset.
 _NEAREST = {**_PAPERS, "classifier": "knn", "k": 1, "size_weight": 0.0}
 
 PRESETS: dict[str, dict[str, Any]] = {
@@ -50,8 +52,15 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 
 def method_defaults(paper: str, **changes: Any) -> dict[str, Any]:
-    """A paper's search without its metric and splits: run by name, a method is judged as any other is."""
-    left_out = {"metric", "validation"} | ({"cv"} if PRESETS[paper]["cv"] != "loo" else set())
-    if changes.keys() & {"fitness", "size_weight"}:
-        left_out |= {"fitness", "size_weight"}
-    return {name: value for name, value in PRESETS[paper].items() if name not in left_out} | changes
+    """A paper's search without its metric and splits: run by name, a method is judged as any other is.
+
+    `changes` are spec fields that replace the paper's.
+    """
+    preset = PRESETS[paper]
+    left_out = {"metric", "validation"}
+    if preset["cv"] != "loo":  # leave-one-out is part of the method's fitness, so it stays
+        left_out.add("cv")
+    if "fitness" in changes or "size_weight" in changes:  # either one chooses the formula, so both give way
+        left_out.update(["fitness", "size_weight"])
+    kept = {name: value for name, value in preset.items() if name not in left_out}
+    return kept | changes

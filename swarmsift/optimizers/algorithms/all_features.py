@@ -10,7 +10,7 @@ from swarmsift.optimizers.subset_search import SubsetSearch
 
 from .shared.leftovers import spend_the_rest
 
-_GRID_POINTS = 30  # about, in both grids
+_GRID_POINTS = 30  # the SVM's coarse grid has 20 and its fine grid 9
 
 
 class AllFeatures(Optimizer):
@@ -21,13 +21,14 @@ class AllFeatures(Optimizer):
     selects = False
 
     def expected_evaluations(self, budget: Budget) -> float:
-        return min(_GRID_POINTS, budget.max_evaluations) if budget.iterations else budget.max_evaluations
+        if budget.iterations is None:
+            return budget.max_evaluations
+        return min(_GRID_POINTS, budget.max_evaluations)
 
     def run(self, search: SubsetSearch, rng: np.random.Generator, params: NoParams) -> None:
-        def best_after(grid: np.ndarray) -> np.ndarray:
+        def evaluate(grid: np.ndarray) -> None:
             search.evaluate_masks(np.ones((len(grid), search.n_features), bool), grid)
-            return search.winner.parameters
 
-        best = best_after(tuning.coarse_grid(search.data, search.space, search.widest_mask))
-        best_after(search.space.around(best))
+        evaluate(tuning.coarse_grid(search.data, search.space, search.widest_mask))
+        evaluate(search.space.around(search.winner.parameters))
         spend_the_rest(search, rng)

@@ -19,6 +19,28 @@ class Params(bpso.Params):
     grid_step: int = Field(4, ge=1, le=10, description="Between grid points, in powers of two.")
 
 
+def tuned_scoring(search: SubsetSearch, grid_step: int) -> Scoring:
+    """A mask gets its best score on LIBSVM's grid."""
+    n_folds = search.validator.n_folds
+    grid = tuning.thinned(libsvm_grid(search.space, grid_step), search.fits_left / n_folds)
+
+    def score(masks: np.ndarray, _: np.ndarray) -> Scored:
+        grid_of_each = np.tile(grid, (len(masks), 1, 1))
+        return tuning.best_for_each(search.validator, masks, grid_of_each)
+
+    return Scoring(score, fits=len(grid) * n_folds)
+
+
+def untuned_scoring(search: SubsetSearch) -> Scoring:
+    """A mask gets its score at LIBSVM's defaults, C = 1 and gamma = 1 / S."""
+
+    def score(masks: np.ndarray, _: np.ndarray) -> Scored:
+        defaults = search.space.points(len(masks), C=1, gamma=1 / masks.sum(axis=1))
+        return search.score_on_job_folds(masks, search.space.clip(defaults))
+
+    return Scoring(score, fits=search.validator.n_folds)
+
+
 class BpsoSvm(Optimizer):
     name = "bpso_svm"
     title = "Binary PSO with an SVM (BPSO-SVM)"
@@ -28,14 +50,5 @@ class BpsoSvm(Optimizer):
     masks_only = True
 
     def run(self, search: SubsetSearch, rng: np.random.Generator, params: Params) -> None:
-        n_folds = search.validator.n_folds
-        grid = tuning.thinned(libsvm_grid(search.space, params.grid_step), search.fits_left / n_folds)
-
-        def tuned(masks: np.ndarray, _: np.ndarray) -> Scored:
-            return tuning.best_for_each(search.validator, masks, np.tile(grid, (len(masks), 1, 1)))
-
-        def untuned(masks: np.ndarray, _: np.ndarray) -> Scored:
-            defaults = search.space.points(len(masks), C=1, gamma=1 / masks.sum(axis=1))
-            return search.score_on_job_folds(masks, search.space.clip(defaults))
-
-        bpso.fly(search, rng, params, Scoring(tuned, len(grid) * n_folds) if params.tune else Scoring(untuned, n_folds))
+        scoring = tuned_scoring(search, params.grid_step) if params.tune else untuned_scoring(search)
+        bpso.fly(search, rng, params, scoring)

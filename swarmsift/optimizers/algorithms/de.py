@@ -3,16 +3,35 @@
 import numpy as np
 from pydantic import Field
 
-from swarmsift.optimizers.algorithms.shared.moves import keep_better
 from swarmsift.optimizers.contract import Optimizer
 from swarmsift.optimizers.presets import method_defaults
 from swarmsift.optimizers.search import Search
 from swarmsift.schemas import Strict
 
+from .shared.moves import keep_better
 
+
+# Storn and Price's F and CR, at their usual values.
 class Params(Strict):
     scale: float = Field(0.5, ge=0, le=2)
     crossover: float = Field(0.9, ge=0, le=1)
+
+
+def mutant_vectors(members: np.ndarray, scale: float, rng: np.random.Generator) -> np.ndarray:
+    """a + F (b - c) for each member, from three distinct others."""
+    count = len(members)
+    shuffled_offsets = 1 + rng.random((count, count - 1)).argsort(axis=1)  # 0 would be the member itself
+    others = (np.arange(count) + shuffled_offsets[:, :3].T) % count
+    a, b, c = members[others]
+    return a + scale * (b - c)
+
+
+def trial_vectors(members: np.ndarray, mutants: np.ndarray, crossover: float, rng: np.random.Generator) -> np.ndarray:
+    """Binomial crossover: each coordinate comes from the mutant with chance CR, and one always does."""
+    count, dimension = members.shape
+    from_mutant = rng.random(members.shape) < crossover
+    from_mutant[np.arange(count), rng.integers(dimension, size=count)] = True
+    return np.where(from_mutant, mutants, members)
 
 
 class De(Optimizer):
@@ -21,15 +40,12 @@ class De(Optimizer):
     citation = "Storn and Price 1997"
     defaults = method_defaults("imfo")
     params = Params
-    least_population = 4
+    least_population = 4  # a member and three others
 
     def run(self, search: Search, rng: np.random.Generator, params: Params) -> None:
-        members, own = search.uniform(rng), np.arange(search.population)
+        members = search.uniform(rng)
         fitness = search.evaluate(members)
         for _ in search.iterations():
-            others = rng.random((len(own), len(own) - 1)).argsort(axis=1)[:, :3].T
-            a, b, c = members[(own + 1 + others) % len(own)]
-            crossed = rng.random(members.shape) < params.crossover
-            crossed[own, rng.integers(search.dimension, size=len(own))] = True
-            trials = np.where(crossed, a + params.scale * (b - c), members)
+            mutants = mutant_vectors(members, params.scale, rng)
+            trials = trial_vectors(members, mutants, params.crossover, rng)
             keep_better(members, fitness, trials, search.evaluate(trials), on_ties=True)

@@ -9,10 +9,11 @@ from swarmsift.compiled import kernel
 from swarmsift.optimizers.contract import Optimizer
 from swarmsift.optimizers.presets import method_defaults
 from swarmsift.optimizers.problem import Setup
-from swarmsift.optimizers.subset_search import SubsetSearch
+from swarmsift.optimizers.search import Search
 from swarmsift.schemas import Strict
 
 
+# The defaults of alpha, beta0 and gamma are those of the NOFAFS paper.
 class Params(Strict):
     alpha: float = Field(0.2, ge=0, le=10, description="The size of the random step.")
     beta0: float = Field(1.0, ge=0, le=10, description="Attraction at distance 0.")
@@ -34,48 +35,62 @@ def _fly(
     rng: np.random.Generator,
     moved: np.ndarray,
 ) -> None:
-    for i in range(len(flies)):
-        fly, attracted = moved[i], False
-        for j in range(len(flies)):
+    """`moved` starts as a copy of `flies`. A firefly is drawn to where the others were before any moved."""
+    count, dimension = flies.shape
+    for i in range(count):
+        fly = moved[i]
+        is_brightest = True
+        for j in range(count):
             if fitness[j] < fitness[i]:
-                squared, attracted = 0.0, True
-                for at in range(len(fly)):
-                    squared += (flies[j, at] - fly[at]) ** 2
-                pull = beta0 * np.exp(-absorption * squared)
-                for at in range(len(fly)):
-                    fly[at] = min(
-                        max(fly[at] + pull * (flies[j, at] - fly[at]) + alpha * (rng.random() - 0.5), 0.0), 1.0
-                    )
-        if not attracted:
-            for at in range(len(fly)):
-                fly[at] = min(max(fly[at] + alpha * (rng.random() - 0.5), 0.0), 1.0)
+                is_brightest = False
+                squared_distance = 0.0
+                for d in range(dimension):
+                    squared_distance += (flies[j, d] - fly[d]) ** 2
+                attraction = beta0 * np.exp(-absorption * squared_distance)
+                for d in range(dimension):
+                    position = fly[d] + attraction * (flies[j, d] - fly[d]) + alpha * (rng.random() - 0.5)
+                    fly[d] = min(max(position, 0.0), 1.0)
+        if is_brightest:
+            for d in range(dimension):
+                position = fly[d] + alpha * (rng.random() - 0.5)
+                fly[d] = min(max(position, 0.0), 1.0)
 
 
-def flown(flies: np.ndarray, fitness: np.ndarray, rng: np.random.Generator, params: Params) -> np.ndarray:
-    """Fireflies live in the unit box, whatever the encoding."""
-    moved, absorption = flies.copy(), 1 / flies.shape[1] if params.absorption == "1/D" else params.absorption
+def moved_flies(flies: np.ndarray, fitness: np.ndarray, rng: np.random.Generator, params: Params) -> np.ndarray:
+    """For each brighter firefly j, at distance d: x += beta0 exp(-gamma d^2) (x_j - x) + alpha (r - 0.5).
+
+    The brightest takes only the random step.
+    """
+    absorption = 1 / flies.shape[1] if params.absorption == "1/D" else params.absorption
+    moved = flies.copy()
     _fly(flies, fitness, params.alpha, params.beta0, absorption, rng, moved)
     return moved
 
 
-def score(search: SubsetSearch, flies: np.ndarray) -> np.ndarray:
+def evaluate(search: Search, flies: np.ndarray) -> np.ndarray:
+    """Fireflies live in the unit box, whatever the encoding, so they are stretched to the search's box."""
     return search.evaluate(search.lower + flies * (search.upper - search.lower))
 
 
-class Fafs(Optimizer):
-    name = "fafs"
-    title = "Firefly feature selection (FAFS)"
-    citation = "Yang 2009"
+class FireflyMethod(Optimizer):
+    """What FAFS and NOFAFS share."""
+
     defaults = method_defaults("nofafs")
-    params = Params
     has_kernels = True
 
     def setup(self, params: Params) -> Setup:
         return Setup(threshold=params.threshold)
 
-    def run(self, search: SubsetSearch, rng: np.random.Generator, params: Params) -> None:
+
+class Fafs(FireflyMethod):
+    name = "fafs"
+    title = "Firefly feature selection (FAFS)"
+    citation = "Yang 2009"
+    params = Params
+
+    def run(self, search: Search, rng: np.random.Generator, params: Params) -> None:
         flies = rng.random((search.population, search.dimension))
-        fitness = score(search, flies)
+        fitness = evaluate(search, flies)
         for _ in search.iterations():
-            flies = flown(flies, fitness, rng, params)
-            fitness = score(search, flies)
+            flies = moved_flies(flies, fitness, rng, params)
+            fitness = evaluate(search, flies)

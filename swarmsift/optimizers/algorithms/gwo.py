@@ -2,10 +2,23 @@
 
 import numpy as np
 
-from swarmsift.optimizers.algorithms.shared.moves import Elite
 from swarmsift.optimizers.contract import NoParams, Optimizer
 from swarmsift.optimizers.presets import method_defaults
 from swarmsift.optimizers.search import Search
+
+from .shared.moves import Elite, linear_schedule
+
+_N_LEADERS = 3  # the paper's alpha, beta and delta wolves
+
+
+def hunt(wolves: np.ndarray, leaders: np.ndarray, a: float, rng: np.random.Generator) -> np.ndarray:
+    """Each leader L proposes L - A |C L - x|, and a wolf moves to the mean of the proposals."""
+    r1, r2 = rng.random((2, len(leaders), *wolves.shape))
+    A = a * (2 * r1 - 1)
+    C = 2 * r2
+    L = leaders[:, None]
+    proposals = L - A * np.abs(C * L - wolves)  # (leaders, wolves, D)
+    return proposals.mean(axis=0)
 
 
 class Gwo(Optimizer):
@@ -13,13 +26,12 @@ class Gwo(Optimizer):
     title = "Grey wolf optimiser"
     citation = "Mirjalili, Mirjalili and Lewis 2014"
     defaults = method_defaults("imfo")
-    least_population = 3
+    least_population = _N_LEADERS
 
     def run(self, search: Search, rng: np.random.Generator, params: NoParams) -> None:
         wolves = search.uniform(rng)
-        leaders = Elite(3, wolves, search.evaluate(wolves))
+        leaders = Elite(_N_LEADERS, wolves, search.evaluate(wolves))
         for t, last in search.iterations():
-            draws, ahead = rng.random((2, 3, *wolves.shape)), leaders.positions[:, None]
-            reach = (2 - 2 * t / last) * (2 * draws[0] - 1)
-            wolves = (ahead - reach * np.abs(2 * draws[1] * ahead - wolves)).mean(axis=0)
+            a = linear_schedule(2, 0, t, last)  # as in the paper: from roaming to closing in
+            wolves = hunt(wolves, leaders.positions, a, rng)
             leaders.absorb(wolves, search.evaluate(wolves))

@@ -5,17 +5,22 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from swarmsift.optimizers.algorithms.shared.moves import Elite, keep_better, sigmoid
 from swarmsift.optimizers.contract import Optimizer
 from swarmsift.optimizers.presets import method_defaults
 from swarmsift.optimizers.search import Search
 
 from . import mfo
+from .shared.moves import Elite, keep_better, sigmoid
 
-_ATTRACTOR = (-1.285, 1.273)
-_TRANSIENT_STEPS = 100
+# The Henon map is x' = 1 - a x^2 + b y, y' = x. These classic values make it chaotic.
+_HENON_A = 1.4
+_HENON_B = 0.3
+_ATTRACTOR_SPAN = (-1.285, 1.273)  # of x
+_LARGEST_START = 0.1  # some orbits from larger starts diverge
+_TRANSIENT_STEPS = 100  # are discarded, so that an orbit has reached the attractor
 
 
+# The inertia's start and end are the paper's. It has no greedy test, but its claimed gain needs one.
 class Params(mfo.Params):
     inertia_start: float = Field(0.8, ge=0, le=2)
     inertia_end: float = Field(0.4, ge=0, le=2)
@@ -27,27 +32,35 @@ class Params(mfo.Params):
 
 
 def henon_start(search: Search, rng: np.random.Generator) -> np.ndarray:
-    """One orbit for each moth, and one of its values for each coordinate. Larger starts can diverge."""
-    x, y = rng.uniform(0, 0.1, (2, search.population))
-    orbit = []
+    """The first moths: each has an orbit of the Henon map, whose values in turn become its coordinates."""
+    x, y = rng.uniform(0, _LARGEST_START, (2, search.population))
+    orbits = []
     for _ in range(_TRANSIENT_STEPS + search.dimension):
-        x, y = 1 - 1.4 * x * x + 0.3 * y, x
-        orbit.append(x)
-    shares = (np.array(orbit[_TRANSIENT_STEPS:]).T - _ATTRACTOR[0]) / (_ATTRACTOR[1] - _ATTRACTOR[0])
-    return np.ascontiguousarray(search.lower + np.clip(shares, 0, 1) * (search.upper - search.lower))
+        x, y = 1 - _HENON_A * x * x + _HENON_B * y, x
+        orbits.append(x)
+    values = np.array(orbits[_TRANSIENT_STEPS:]).T
+    low, high = _ATTRACTOR_SPAN
+    shares = np.clip((values - low) / (high - low), 0, 1)
+    return np.ascontiguousarray(search.lower + shares * (search.upper - search.lower))
 
 
 def feedback(
     moths: np.ndarray, fitness: np.ndarray, best: np.ndarray, t: int, rng: np.random.Generator, params: Params
 ) -> np.ndarray:
-    count, own = len(moths), np.arange(len(moths))
-    peers = (own + rng.integers(1, count, count)) % count
+    """Equations 9 to 11: x + alpha (g - x) + theta, plus alpha (x_k - x) if a random other moth k is fitter."""
+    count = len(moths)
+    peers = (np.arange(count) + rng.integers(1, count, count)) % count
+    peer_is_fitter = fitness[peers] < fitness
+    towards_peer = np.where(peer_is_fitter[:, None], moths[peers] - moths, 0)
+
     alpha = rng.random((count, 1))
     if params.step == "fitness":
         alpha = (fitness.max() - fitness.min()) * alpha + fitness.min()
-    theta = sigmoid(own[:, None] + 1.0 if params.drift == "moth" else np.array(float(t)))
-    pull = (moths[peers] - moths) * (fitness[peers] < fitness)[:, None]
-    return moths + alpha * (best - moths + pull) + theta
+
+    # The paper's theta is sigmoid(lambda), and lambda can be read as the moth's number or the iteration's.
+    moth_numbers = np.arange(1.0, count + 1)[:, None]
+    theta = sigmoid(moth_numbers if params.drift == "moth" else np.array(float(t)))
+    return moths + alpha * (best - moths + towards_peer) + theta
 
 
 class Imfo(Optimizer):
@@ -59,18 +72,20 @@ class Imfo(Optimizer):
     )
     defaults = method_defaults("imfo")
     params = Params
-    least_population = 2
+    least_population = 2  # a moth and its peer
 
     def run(self, search: Search, rng: np.random.Generator, params: Params) -> None:
         moths = henon_start(search, rng)
         fitness = search.evaluate(moths)
         flames = Elite(len(moths), moths, fitness)
         for t, last in search.iterations():
-            advised = feedback(moths, fitness, search.best, t, rng, params)
-            scores = search.evaluate(advised)
-            moved = keep_better(moths, fitness if params.greedy else fitness + np.inf, advised, scores)
-            flames.absorb(advised, np.where(moved, scores, np.inf))
+            trials = feedback(moths, fitness, search.best, t, rng, params)
+            trial_fitness = search.evaluate(trials)
+            fitness_to_beat = fitness if params.greedy else np.full(len(moths), np.inf)
+            accepted = keep_better(moths, fitness_to_beat, trials, trial_fitness)
+            flames.absorb(trials, np.where(accepted, trial_fitness, np.inf))  # a rejected move lights no flame
+
             inertia = params.inertia_end + (params.inertia_start - params.inertia_end) * (last - t) / last
-            moths = mfo.circled(moths, flames, t, last, rng, params, inertia)
+            moths = mfo.spiral_flight(moths, flames, t, last, rng, params, inertia)
             fitness = search.evaluate(moths)
             flames.absorb(moths, fitness)

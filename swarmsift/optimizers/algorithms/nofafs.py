@@ -5,13 +5,13 @@ import math
 import numpy as np
 from pydantic import Field
 
-from swarmsift.optimizers.algorithms.shared.moves import Stall, keep_better
-from swarmsift.optimizers.presets import method_defaults
-from swarmsift.optimizers.subset_search import SubsetSearch
+from swarmsift.optimizers.search import Search
 
 from . import fafs
+from .shared.moves import Stall, keep_better, share_rounded_up, worst_first
 
 
+# The tenth that is opposed is the paper's. It gives no value for the stall or the radius.
 class Params(fafs.Params):
     stall: int = Field(5, ge=1, description="Iterations without a better best before the worst are opposed.")
     opposed_share: float = Field(0.1, gt=0, le=1)
@@ -19,38 +19,44 @@ class Params(fafs.Params):
 
 
 def spread_out_worst(flies: np.ndarray, fitness: np.ndarray, params: Params) -> list[int]:
-    """From the worst upward, passing over any firefly within R of one already chosen."""
-    wanted, radius = math.ceil(round(params.opposed_share * len(flies), 9)), params.radius * math.sqrt(flies.shape[1])
-    chosen: list[int] = []
-    for fly in np.argsort(-fitness, kind="stable").tolist():
-        if not chosen or np.square(flies[chosen] - flies[fly]).sum(axis=1).min() > radius**2:
+    """The fireflies to oppose: from the worst upward, passing over any within R of one already chosen."""
+    count, dimension = flies.shape
+    n_wanted = share_rounded_up(params.opposed_share, count)
+    radius = params.radius * math.sqrt(dimension)
+    worst, *others = worst_first(fitness).tolist()
+    chosen = [worst]
+    for fly in others:
+        if len(chosen) == n_wanted:
+            break
+        squared_distances = np.square(flies[chosen] - flies[fly]).sum(axis=1)
+        if squared_distances.min() > radius**2:
             chosen.append(fly)
-            if len(chosen) == wanted:
-                break
     return chosen
 
 
-def oppose(search: SubsetSearch, flies: np.ndarray, fitness: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def oppose(search: Search, flies: np.ndarray, fitness: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each firefly gives way to its opposite, 1 - x, unless that is worse. Returns the flies and their fitness."""
     opposites = 1 - flies
-    keep_better(flies, fitness, opposites, fafs.score(search, opposites), on_ties=True)
+    keep_better(flies, fitness, opposites, fafs.evaluate(search, opposites), on_ties=True)
     return flies, fitness
 
 
-class Nofafs(fafs.Fafs):
+class Nofafs(fafs.FireflyMethod):
     name = "nofafs"
     title = "Opposition-based firefly feature selection (NOFAFS)"
     citation = "Xu, Yu, Zuo and Chen, on discrete opposition-based firefly feature selection"
-    defaults = method_defaults("nofafs")
     params = Params
 
-    def run(self, search: SubsetSearch, rng: np.random.Generator, params: Params) -> None:  # type: ignore[override]
+    def run(self, search: Search, rng: np.random.Generator, params: Params) -> None:
         flies = rng.random((search.population, search.dimension))
-        flies, fitness = oppose(search, flies, fafs.score(search, flies))
+        fitness = fafs.evaluate(search, flies)
+        flies, fitness = oppose(search, flies, fitness)
         stall = Stall(search.best_fitness)
         for _ in search.iterations():
-            flies = fafs.flown(flies, fitness, rng, params)
-            fitness = fafs.score(search, flies)
-            if stall.note(search.best_fitness) >= params.stall:
+            flies = fafs.moved_flies(flies, fitness, rng, params)
+            fitness = fafs.evaluate(search, flies)
+            stall.update(search.best_fitness)
+            if stall.length >= params.stall:
                 worst = spread_out_worst(flies, fitness, params)
                 flies[worst], fitness[worst] = oppose(search, flies[worst], fitness[worst])
                 stall = Stall(search.best_fitness)

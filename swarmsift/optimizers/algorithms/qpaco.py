@@ -12,25 +12,44 @@ from .shared import ants
 
 
 class Params(ants.FScoreParams):
+    # The paper gives no value. This is about half the time that evaporation takes, 1 / 0.049.
     lifetime: int = Field(10, ge=1, le=200, description="Iterations after which what remains of a deposit expires.")
 
 
+def quality(fitness: np.ndarray) -> np.ndarray:
+    """From 1 for the iteration's best ant to 0 for its worst. If all are equal, 1."""
+    spread = fitness.max() - fitness.min()
+    if spread == 0:
+        return np.ones(len(fitness))
+    return (fitness.max() - fitness) / spread
+
+
 class Trail:
+    """The pheromone on each edge, as (from node, to node), and the deposits that have yet to expire.
+
+    The amounts stay unclipped, or an expiring deposit would take away more than is left of it.
+    """
+
     def __init__(self, n_features: int, params: Params) -> None:
-        self.params, self.pheromone = params, np.full((2 * n_features,) * 2, params.least_pheromone)
-        self._deposits: deque[tuple[np.ndarray, np.ndarray]] = deque()
+        self._n_features = n_features
+        self._params = params
+        self._deposits: deque[tuple[np.ndarray, np.ndarray]] = deque()  # (edges, amounts), oldest first
+        self.pheromone = np.full((2 * n_features, 2 * n_features), params.least_pheromone)
 
     def update(self, edges: np.ndarray, fitness: np.ndarray) -> None:
-        """The amounts stay unclipped, or an expiring deposit would take away more than is left of it."""
-        (count, steps), kept, flat = edges.shape, 1 - self.params.evaporation, self.pheromone.reshape(-1)
-        spread = fitness.max() - fitness.min()
-        quality = (fitness.max() - fitness) / spread if spread else np.ones(count)
-        self._deposits.append((edges.ravel(), np.repeat(quality * (steps + 1) / count, steps)))
-        flat *= kept
-        np.add.at(flat, *self._deposits[-1])
-        if len(self._deposits) > self.params.lifetime:
-            where, amounts = self._deposits.popleft()
-            np.subtract.at(flat, where, amounts * kept**self.params.lifetime)
+        """Evaporate, add every ant's deposit, and remove what remains of those whose lifetime is over."""
+        persistence = 1 - self._params.evaporation
+        pheromone = self.pheromone.reshape(-1)  # a view, indexed by edge
+        pheromone *= persistence
+
+        n_ants, edges_per_ant = edges.shape
+        amounts = np.repeat(quality(fitness) * self._n_features / n_ants, edges_per_ant)
+        np.add.at(pheromone, edges.ravel(), amounts)
+        self._deposits.append((edges.ravel(), amounts))
+
+        if len(self._deposits) > self._params.lifetime:
+            old_edges, old_amounts = self._deposits.popleft()
+            np.subtract.at(pheromone, old_edges, old_amounts * persistence**self._params.lifetime)
 
 
 class Qpaco(ants.GraphColony):
@@ -41,8 +60,9 @@ class Qpaco(ants.GraphColony):
     params = Params
 
     def run(self, search: SubsetSearch, rng: np.random.Generator, params: Params) -> None:
-        trail, heuristic = Trail(search.n_features, params), ants.f_score_heuristic(search, params).ravel()
+        trail = Trail(search.n_features, params)
+        heuristic = ants.f_score_heuristic(search, params).ravel()  # of the node that an edge leads to
         for _ in search.iterations():
-            order, masks = ants.walk(params.weights(trail.pheromone, heuristic), search.population, rng)
+            tours, masks = ants.walk(params.weights(trail.pheromone, heuristic), search.population, rng)
             fitness = search.evaluate_masks(masks)
-            trail.update(ants.edges_of(order, masks), fitness)
+            trail.update(ants.edges_of(tours, masks), fitness)

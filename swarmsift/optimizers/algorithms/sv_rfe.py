@@ -11,10 +11,11 @@ from swarmsift.optimizers.problem import Setup
 from swarmsift.optimizers.subset_search import SubsetSearch
 
 from .shared import support_vectors
+from .shared.elimination import EliminationParams, eliminate
 from .shared.leftovers import spend_the_rest
 
 
-class Params(support_vectors.EliminationParams):
+class Params(EliminationParams):
     linear_c: float = Field(1.0, ge=1e-6, le=1e6, description="C of the linear SVM that ranks.")
 
 
@@ -29,11 +30,13 @@ class SvRfe(support_vectors.SupportVectorMethod):
         return Setup(tune_reference=support_vectors.tune_on_libsvm_grid)
 
     def run(self, search: SubsetSearch, rng: np.random.Generator, params: Params) -> None:
-        on_support = support_vectors.on_rows(search, "support", support_vectors.support_rows(search))
-        linear = replace(on_support, model=LinearSvm())
+        support = support_vectors.support_rows(search)
+        fitter = support_vectors.fitter_on(search, "support", support)
+        linear_fitter = replace(fitter, model=LinearSvm())
 
         def merit_within(mask: np.ndarray) -> np.ndarray:
-            return support_vectors.margin_merit(search, linear, mask, {"C": params.linear_c})
+            # With the linear kernel, the criterion is half the square of the feature's weight.
+            return support_vectors.margin_merit(search, linear_fitter, mask, {"C": params.linear_c})
 
-        support_vectors.eliminate(search, merit_within, params)
+        eliminate(search, merit_within, params)
         spend_the_rest(search, rng)

@@ -7,10 +7,11 @@ from swarmsift.optimizers.presets import method_defaults
 from swarmsift.optimizers.subset_search import SubsetSearch
 
 from .shared import support_vectors
+from .shared.elimination import EliminationParams, eliminate
 from .shared.leftovers import spend_the_rest
 
 
-class Params(support_vectors.EliminationParams):
+class Params(EliminationParams):
     refit: bool = Field(True, description="Train again after each round, or rank once.")
 
 
@@ -22,12 +23,15 @@ class SvmRfe(support_vectors.SupportVectorMethod):
     params = Params
 
     def run(self, search: SubsetSearch, rng: np.random.Generator, params: Params) -> None:
-        fitter = support_vectors.on_rows(search, "all")
+        fitter = support_vectors.fitter_on_all_rows(search)
 
         def merit_within(mask: np.ndarray) -> np.ndarray:
-            parameters = search.space.named(search.usual_parameters(mask[None])[0])
+            parameters = support_vectors.named_parameters(search, mask)
             return support_vectors.margin_merit(search, fitter, mask, parameters)
 
-        once = None if params.refit else merit_within(np.ones(search.n_features, bool))
-        support_vectors.eliminate(search, merit_within if once is None else lambda _: once, params)
+        if params.refit:
+            eliminate(search, merit_within, params)
+        else:
+            first_merit = merit_within(np.ones(search.n_features, bool))
+            eliminate(search, lambda _: first_merit, params)
         spend_the_rest(search, rng)
