@@ -8,7 +8,7 @@ from joblib import Parallel, delayed
 
 from swarmsift.control import Stop
 from swarmsift.optimizers.registry import find
-from swarmsift.optimizers.search import Search
+from swarmsift.optimizers.search import Budget, Search
 
 from .common import heading, row
 
@@ -73,8 +73,9 @@ def cases():
 
 
 def minimise(name, function, lower, upper, seed):
-    budget = (None, 30 * 1001) if name == "random" else (500, None)  # IMFO evaluates twice an iteration
-    search, method = Search(function, np.array(lower, float), np.array(upper, float), 30, *budget), find(name)
+    # IMFO evaluates twice an iteration.
+    budget = Budget(30, None, 30 * 1001) if name == "random" else Budget(30, 500)
+    search, method = Search(function, np.array(lower, float), np.array(upper, float), budget), find(name)
     with contextlib.suppress(Stop), np.errstate(over="ignore", invalid="ignore"):
         method.run(search, np.random.default_rng(seed), method.params())
     return search.best_fitness

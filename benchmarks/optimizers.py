@@ -8,8 +8,9 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
-from swarmsift.models.scorer import Scorer
-from swarmsift.selection.runner import Runner
+from swarmsift.models.cross_validator import CrossValidator
+from swarmsift.models.svm.model import SupportVectorMachine
+from swarmsift.selection.searching import SplitSearch
 
 from swarmsift.optimizers.registry import optimizers
 from swarmsift.selection.job import select
@@ -19,7 +20,7 @@ from tests.support.tables import NO_VALIDATION, bundled, planted, table_of
 
 from .common import heading, row, timed
 
-MODEL_WORK = [(Scorer, "predict"), (Scorer, "measure"), (Scorer, "sensitivities")]
+MODEL_WORK = [(CrossValidator, "predict"), (CrossValidator, "_scores_of"), (SupportVectorMachine, "sensitivities")]
 
 
 def clocked(owner, name, spent, account):
@@ -53,7 +54,7 @@ def peak_megabytes(table, name):
 
 def main():
     warm_up()
-    spent, search = {"search": 0.0, "models": 0.0, "searching": False}, Runner.run
+    spent, search = {"search": 0.0, "models": 0.0, "searching": False}, SplitSearch.run
 
     def searching(*arguments):
         spent["searching"] = True
@@ -62,8 +63,8 @@ def main():
         finally:
             spent["searching"] = False
 
-    Runner.run = searching
-    clocked(Runner, "run", spent, "search")
+    SplitSearch.run = searching
+    clocked(SplitSearch, "run", spent, "search")
     for owner, name in MODEL_WORK:
         clocked(owner, name, spent, "models")
     wdbc, wide = table_of(bundled("breast_cancer")), table_of(planted(100, 20_000))

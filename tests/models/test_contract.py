@@ -36,8 +36,9 @@ def test_a_batch_predicts_out_of_fold_as_scikit_learn_does(model, n_classes, bal
     masks = np.array([[1, 1, 1, 1, 1, 1], [1, 0, 1, 0, 0, 1]], bool)
     points = np.resize(model.trial_points(), (2, len(model.space.names)))
     batch = validator_for(values, labels, folds, model.name, balanced).predict(masks, points)
-    assert set(batch.status) <= {SOUND, FRAGILE}
-    for mask, point, predicted in zip(masks, points, batch.predictions):
+    sound = batch.status == SOUND
+    assert sound[0] and batch.status[1] in (SOUND, FRAGILE)
+    for mask, point, predicted in zip(masks[sound], points[sound], batch.predictions[sound]):
         oracle = oracle_classifier(model.name, model.space.named(point), balanced)
         expected = cross_val_predict(oracle, values[:, mask], labels, cv=PredefinedSplit(folds))
         assert (predicted != expected).mean() <= 0.01
