@@ -10,10 +10,9 @@ from multiprocessing import get_context
 
 from swarmsift.models.cross_validator import CrossValidator
 from swarmsift.models.svm.model import SupportVectorMachine
-from swarmsift.selection.searching import SplitSearch
-
 from swarmsift.optimizers.registry import optimizers
 from swarmsift.selection.job import select
+from swarmsift.selection.searching import SplitSearch
 from swarmsift.selection.spec import Spec
 from swarmsift.selection.warm_up import warm_up
 from tests.support.tables import NO_VALIDATION, bundled, planted, table_of

@@ -58,12 +58,14 @@ def _start_service(settings: Settings, database: Database, slots: LocalSlots) ->
     # Imported only now, so that the slots load their kernels meanwhile.
     import uvicorn
 
+    from swarmsift.optimizers.registry import optimizers
     from swarmsift.service.app import create_app
     from swarmsift.service.context import Service
     from swarmsift.service.jobs.callbacks import CallbackSender
     from swarmsift.service.jobs.fitted_models import FittedModels
     from swarmsift.service.watcher import Watcher
 
+    optimizers()  # a faulty plug-in stops the start
     app = create_app(settings)
     config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=3, ws="none")
     server = uvicorn.Server(config)

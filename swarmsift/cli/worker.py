@@ -20,6 +20,8 @@ def run(arguments: argparse.Namespace) -> None:
     if not settings.redis_url:
         detail = "A worker needs SWARMSIFT_REDIS_URL. Without Redis, `swarmsift serve` runs the jobs."
         raise InvalidInput("invalid_setting", detail)
-    from swarmsift.worker.celery_pool import work  # a health check need not load Celery
+    from swarmsift.optimizers.registry import optimizers  # a health check need not load these
+    from swarmsift.worker.celery_pool import work
 
+    optimizers()  # a faulty plug-in stops the start
     work(settings, settings.redis_url.get_secret_value(), Capacity.of(settings, arguments.concurrency or None))

@@ -12,7 +12,7 @@ import pytest
 from swarmsift.errors import InvalidInput
 from swarmsift.optimizers import registry
 from swarmsift.optimizers.algorithms.pso import Pso
-from tests.support.servers import SWARMSIFT
+from tests.support.servers import PATIENCE_S, SWARMSIFT, clean_environment, free_port
 from tests.support.tables import planted
 
 EXAMPLE = Path(__file__).parents[2] / "examples/plugin"
@@ -31,6 +31,22 @@ def test_the_example_installs_and_runs(tmp_path):
     result = json.loads(subprocess.check_output(command, env=os.environ | {"PYTHONPATH": str(tmp_path)}))
     assert set(result["features"]["selected"]) <= {"x0", "x1"}
     assert result["search"]["evaluations"] == 220
+
+
+@pytest.mark.parametrize("command", [["serve", "--port", "0", "--workers", "0"], ["worker"]])
+def test_a_clash_stops_the_start(command, tmp_path):
+    (tmp_path / "clash.py").write_text(
+        "from swarmsift.optimizers.algorithms import pso\nclass P(pso.Pso): name = 'pso'"
+    )
+    (tmp_path / "clash-1.dist-info").mkdir()
+    (tmp_path / "clash-1.dist-info/METADATA").write_text("Name: clash\nVersion: 1\n")
+    (tmp_path / "clash-1.dist-info/entry_points.txt").write_text("[swarmsift.optimizers]\npso = clash:P\n")
+    environment = clean_environment(data_dir=tmp_path, redis_url=f"redis://127.0.0.1:{free_port()}")
+    environment["PYTHONPATH"] = str(tmp_path)
+    ended = subprocess.run([SWARMSIFT, *command], env=environment, capture_output=True, text=True, timeout=PATIENCE_S)
+    assert ended.returncode != 0
+    assert "both define 'pso'" in ended.stderr
+    assert "Traceback" not in ended.stderr
 
 
 @pytest.mark.parametrize(

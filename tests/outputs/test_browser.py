@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support.servers import Deployment
+from tests.support.servers import PATIENCE_S, Deployment
 from tests.support.tables import ENDLESS, bundled, frame_of, planted
 
 pytestmark = pytest.mark.xdist_group("browser")
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=1000 * PATIENCE_S)
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 MARKUP = "<b>x</b><img src=x onerror=alert(1)>"
 

@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+from tests.support.servers import PATIENCE_S
 from tests.support.tables import NO_VALIDATION, QUICK, mixed, oracle_metric, planted
 
 ALL = {"optimizer": "all_features", "validation": NO_VALIDATION}
@@ -53,7 +54,7 @@ def test_each_export_predicts_as_the_service_does_where_swarmsift_is_absent(embe
         ("knn", three, {"classifier": "knn", "k": 4, "scaling": "standard"}),
         ("cart", three, {"classifier": "cart", "scaling": "none"}),
     ]:
-        job = embedded.submit(dataset_id, wait=60, **ALL, **spec)
+        job = embedded.submit(dataset_id, wait=PATIENCE_S, **ALL, **spec)
         expected[name] = [predict(embedded, job, rows).json()["predictions"]] * 2
         assert len(set(expected[name][0])) > 1
         for kind in ("skops", "onnx"):
@@ -67,7 +68,10 @@ def test_each_export_predicts_as_the_service_does_where_swarmsift_is_absent(embe
 def test_the_model_scores_on_a_test_table_what_the_result_reported(embedded, scaling):
     test = mixed(600, 1)
     job = embedded.submit(
-        embedded.dataset(mixed(240, 0)), wait=60, scaling=scaling, validation={"dataset_id": embedded.dataset(test)}
+        embedded.dataset(mixed(240, 0)),
+        wait=PATIENCE_S,
+        scaling=scaling,
+        validation={"dataset_id": embedded.dataset(test)},
     )
     predicted = predict(embedded, job, test).json()["predictions"]
     assert oracle_metric("accuracy", test["class"].astype(str), predicted) == pytest.approx(
@@ -78,7 +82,7 @@ def test_the_model_scores_on_a_test_table_what_the_result_reported(embedded, sca
 def test_rows_by_name_with_gaps_and_new_categories_after_the_dataset_is_gone(service):
     dataset_id = service.dataset(planted(shift=5).assign(colour=["red", "blue"] * 80))
     job = service.submit(
-        dataset_id, wait=60, **QUICK, always_include=["x0", "x1", "colour"], max_features=3, C=1, gamma=1
+        dataset_id, wait=PATIENCE_S, **QUICK, always_include=["x0", "x1", "colour"], max_features=3, C=1, gamma=1
     )
     service.client.delete(f"/v1/datasets/{dataset_id}")
     rows = [{"colour": "mauve", "x1": 5, "x0": 5, "other": "x"}, {"x0": None, "x1": "-1", "colour": "Blue"}, {}]
@@ -95,7 +99,7 @@ def test_rows_without_a_header_are_matched_by_position_or_refused(embedded):
     frame = planted(columns=4, shift=6).iloc[:, [4, 0, 1, 2, 3]]
     job = embedded.submit(
         embedded.dataset(frame.to_csv(index=False, header=False), target_index="0"),
-        wait=60,
+        wait=PATIENCE_S,
         **QUICK,
         always_include=["c1"],
         max_features=1,
@@ -115,7 +119,7 @@ def test_the_reduced_table_keeps_its_numbers_and_runs_no_formula(embedded):
         .assign(n=[-1, 2] * 20, tag=["@x", "+y", "-3", "z"] * 10)
     )
     frame = frame.replace({"a": "=cmd"}).round(5)
-    job = embedded.submit(embedded.dataset(frame, name='größe "x"\r\n.csv'), wait=60, **ALL, exclude=["x2"])
+    job = embedded.submit(embedded.dataset(frame, name='größe "x"\r\n.csv'), wait=PATIENCE_S, **ALL, exclude=["x2"])
     response = embedded.client.get(job["links"]["data.csv"])
     header, *rows = csv.reader(io.StringIO(response.text, newline=""))
     assert header == ["'=1+1", "two\nlines", "n", "tag", "class"]

@@ -78,6 +78,6 @@ def test_upload_fields_and_a_labels_file_arrive_over_http(embedded):
         "file": ("genes.txt", samples.T.to_csv(sep=";")),
         "labels": "id,group\n" + "".join(f"s{at},{at % 2}\n" for at in range(20)),
     }
-    job = embedded.client.post("/v1/select?wait=60&delimiter=;", files=files, data={"transpose": "true"}).json()
+    job = embedded.client.post("/v1/select?wait=PATIENCE_S&delimiter=;", files=files, data={"transpose": "true"}).json()
     assert (job["spec"]["target"], job["result"]["features"]["columns"]) == ("group", ["sample", "x0", "x1", "x2"])
     assert "taget" in embedded.upload(people(), taget="class").json()["detail"]

@@ -6,7 +6,7 @@ import subprocess
 import httpx
 import pytest
 
-from tests.support.servers import SWARMSIFT, Deployment, clean_environment, until
+from tests.support.servers import PATIENCE_S, SWARMSIFT, Deployment, clean_environment, until
 from tests.support.tables import QUICK, planted
 
 KEYS = "ann:first-secret, ann:second:secret,bob:third-secret"
@@ -28,8 +28,8 @@ def test_another_owner_s_ids_are_absent_on_every_route(keyed):
     comparison = {"dataset_ids": [dataset_id], "optimizers": ["random"], "runs": 1, "spec": {"max_evaluations": 5}}
     ids = {
         "dataset_id": dataset_id,
-        "job_id": keyed.submit(dataset_id, wait=60, **QUICK)["id"],
-        "comparison_id": keyed.client.post("/v1/comparisons?wait=60", json=comparison).json()["id"],
+        "job_id": keyed.submit(dataset_id, wait=PATIENCE_S, **QUICK)["id"],
+        "comparison_id": keyed.client.post("/v1/comparisons?wait=PATIENCE_S", json=comparison).json()["id"],
     }
     with httpx.Client(base_url=keyed.url, headers=bearer("third-secret")) as bob:
         for path, methods in keyed.client.get("/openapi.json").json()["paths"].items():
@@ -84,7 +84,7 @@ def test_it_refuses_to_start_unsafely(tmp_path, host, settings, named):
         [SWARMSIFT, "serve", "--host", host, "--port", "0"],
         clean_environment(data_dir=tmp_path, **settings),
     )
-    ended = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=60)
+    ended = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=PATIENCE_S)
     assert (ended.returncode, named in ended.stderr, "just-a-secret" in ended.stderr) == (1, True, False)
 
 
@@ -93,7 +93,7 @@ def test_deleting_removes_the_bytes_from_the_disk(keyed):
         return any(b"very private" in file.read_bytes() for file in (keyed.folder / "data").iterdir())
 
     dataset_id = keyed.dataset(planted().replace({"a": "very private"}))
-    job = keyed.submit(dataset_id, wait=60, **QUICK | {"validation": {}})
+    job = keyed.submit(dataset_id, wait=PATIENCE_S, **QUICK | {"validation": {}})
     keyed.client.delete(f"/v1/datasets/{dataset_id}")
     assert on_disk()
     keyed.client.delete(job["links"]["self"])
@@ -101,9 +101,10 @@ def test_deleting_removes_the_bytes_from_the_disk(keyed):
 
 
 def test_a_retention_time_removes_what_is_old_and_nothing_in_use(tmp_path):
-    with Deployment(tmp_path, slots=0, retention_days=1 / 86_400) as service:
+    with Deployment(tmp_path, slots=0) as service:
         idle, needed = service.dataset(planted()), service.dataset(planted())
         job = service.submit(needed, **QUICK)
+    with Deployment(tmp_path, slots=0, retention_days=1 / 86_400) as service:
         until(lambda: service.client.get(f"/v1/datasets/{idle}").status_code == 404)
         assert service.client.get(f"/v1/datasets/{needed}").status_code == 200
         service.client.post(job["links"]["cancel"])

@@ -12,7 +12,7 @@ from standardwebhooks import Webhook
 from swarmsift.settings import Settings
 from swarmsift.worker import capacity
 from swarmsift.worker.broker import celery_app
-from tests.support.servers import Deployment, until
+from tests.support.servers import PATIENCE_S, Deployment, until
 from tests.support.tables import ENDLESS, QUICK, planted
 
 SECRET = "whsec_" + base64.b64encode(bytes(range(32))).decode()
@@ -93,9 +93,10 @@ def test_a_small_job_passes_long_ones_and_a_large_comparison(backend, tmp_path):
     with Deployment(tmp_path, backend, slots=None, cores=1, max_queued_jobs=1002) as service:
         dataset_id = service.dataset(planted())
         endless = service.job_when(service.submit(dataset_id, **ENDLESS), lambda job: job["progress"]["best"])
-        body = {"dataset_ids": [dataset_id], "optimizers": ["pso", "gwo"], "runs": 500}
+        small = {"max_evaluations": 20, "validation": {"method": "none"}}
+        body = {"dataset_ids": [dataset_id], "optimizers": ["pso", "gwo"], "runs": 500, "spec": small}
         comparison = service.client.post("/v1/comparisons", json=body).json()
-        assert service.submit(dataset_id, wait=60)["status"] == "succeeded"
+        assert service.submit(dataset_id, wait=PATIENCE_S, **QUICK)["status"] == "succeeded"
         assert service.client.get(comparison["links"]["self"]).json()["jobs"] == {"queued": 1000}
 
         second, _ = (service.submit(dataset_id, **ENDLESS) for _ in range(2))

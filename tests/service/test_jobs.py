@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from tests.support.servers import PATIENCE_S
 from tests.support.tables import ENDLESS, QUICK, bundled, planted, run, without_timings
 
 
@@ -27,9 +28,9 @@ def test_one_curl_call_returns_a_result(service, tmp_path, program):
 
 def test_the_returned_spec_repeats_the_job_as_the_library_runs_it(service, dataset_id):
     first = service.submit(
-        dataset_id, wait=60, optimizer="imfo", iterations=3, seed=None, metadata={"ticket": [1, "é"]}
+        dataset_id, wait=PATIENCE_S, optimizer="imfo", iterations=3, seed=None, metadata={"ticket": [1, "é"]}
     )
-    again = service.client.post("/v1/jobs?wait=60", json=first["spec"]).json()
+    again = service.client.post("/v1/jobs?wait=PATIENCE_S", json=first["spec"]).json()
     local = run(planted(), optimizer="imfo", iterations=3, seed=first["spec"]["seed"])
     assert again["spec"] == first["spec"]
     assert first["spec"]["metadata"] == {"ticket": [1, "é"]}
@@ -52,19 +53,19 @@ def test_progress_then_cancel_keep_the_best_so_far(service, dataset_id):
 
 
 def test_cancelling_a_finished_job_changes_nothing(service, dataset_id):
-    job = service.submit(dataset_id, wait=60, **QUICK)
+    job = service.submit(dataset_id, wait=PATIENCE_S, **QUICK)
     assert service.client.post(job["links"]["cancel"]).json() == job
 
 
 def test_a_test_table(service, dataset_id):
     validation = {"dataset_id": service.dataset(planted(70, seed=3))}
-    metrics = service.submit(dataset_id, wait=60, **{**QUICK, "validation": validation})["result"]["metrics"]
+    metrics = service.submit(dataset_id, wait=PATIENCE_S, **{**QUICK, "validation": validation})["result"]["metrics"]
     assert (metrics["method"], metrics["per_fold"][0]["n_rows"]) == ("dataset", 70)
 
 
 def test_lists_page_filter_and_survive_deletion(service):
     dataset_id = service.dataset(planted())
-    ids = [service.submit(dataset_id, wait=60, **QUICK)["id"] for _ in range(3)]
+    ids = [service.submit(dataset_id, wait=PATIENCE_S, **QUICK)["id"] for _ in range(3)]
     query = {"dataset_id": dataset_id, "status": "succeeded", "limit": 2}
     first = service.client.get("/v1/jobs", params=query).json()
     assert [job["id"] for job in first["items"]] == ids[:0:-1]

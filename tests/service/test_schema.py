@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.support.servers import Deployment
+from tests.support.servers import PATIENCE_S, Deployment
 from tests.support.tables import QUICK, planted
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
@@ -20,8 +20,8 @@ def test_no_request_breaks_the_contract(tmp_path):
             "spec": {"max_evaluations": 5},
         }
         known = {
-            "job_id": service.submit(dataset_id, wait=60, **QUICK | {"validation": {}})["id"],
-            "comparison_id": service.client.post("/v1/comparisons?wait=60", json=body).json()["id"],
+            "job_id": service.submit(dataset_id, wait=PATIENCE_S, **QUICK | {"validation": {}})["id"],
+            "comparison_id": service.client.post("/v1/comparisons?wait=PATIENCE_S", json=body).json()["id"],
             "dataset_id": dataset_id,
         }
         lines = [f'"path.{name}" = "{value}"' for name, value in known.items()] + [

@@ -2,12 +2,13 @@
 
 import json
 
+from tests.support.servers import PATIENCE_S
 from tests.support.tables import QUICK, planted
 
 
 def test_every_route_serves_a_stored_result_through_its_model(service):
     dataset_id = service.dataset(planted())
-    job = service.submit(dataset_id, wait=60, **QUICK)
+    job = service.submit(dataset_id, wait=PATIENCE_S, **QUICK)
     stored = json.dumps(job["result"] | {"field_of_an_earlier_version": 1}).replace("'", "''")
     assert service.sql(f"UPDATE results SET result = '{stored}' WHERE job_id = '{job['id']}' RETURNING job_id")
 

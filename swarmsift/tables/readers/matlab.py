@@ -45,7 +45,7 @@ def read_matlab(request: Request) -> Cells:
     rows, columns = (columns, rows) if turned else (rows, columns)
     check_shape(request.limits, rows, columns + len(wanted))
 
-    loaded = io.loadmat(request.file, variable_names=[matrix, *wanted])
+    loaded = io.loadmat(request.file, variable_names=[matrix, *wanted], spmatrix=False)
     numbers, *labels = (
         part.toarray() if sparse.issparse(part) else part for part in (loaded[name] for name in (matrix, *wanted))
     )
