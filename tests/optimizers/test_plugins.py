@@ -16,6 +16,7 @@ from tests.support.servers import PATIENCE_S, SWARMSIFT, clean_environment, free
 from tests.support.tables import planted
 
 EXAMPLE = Path(__file__).parents[2] / "examples/plugin"
+CLASH = "from swarmsift.optimizers.algorithms import pso\nclass P(pso.Pso): name = 'pso'"
 
 
 class AnotherPso(Pso):
@@ -35,9 +36,7 @@ def test_the_example_installs_and_runs(tmp_path):
 
 @pytest.mark.parametrize("command", [["serve", "--port", "0", "--workers", "0"], ["worker"]])
 def test_a_clash_stops_the_start(command, tmp_path):
-    (tmp_path / "clash.py").write_text(
-        "from swarmsift.optimizers.algorithms import pso\nclass P(pso.Pso): name = 'pso'"
-    )
+    (tmp_path / "clash.py").write_text(CLASH)
     (tmp_path / "clash-1.dist-info").mkdir()
     (tmp_path / "clash-1.dist-info/METADATA").write_text("Name: clash\nVersion: 1\n")
     (tmp_path / "clash-1.dist-info/entry_points.txt").write_text("[swarmsift.optimizers]\npso = clash:P\n")
