@@ -30,12 +30,12 @@ class Recipe(NamedTuple):
     parameters: dict[str, Any]
     scaling: str
     balanced: bool
+    marks_gaps: bool = True
 
 
 @dataclass(frozen=True)
 class Pipeline:
     task: Classification
-    order: np.ndarray  # the features as they are encoded: numbers, then categories, as the exports lay them out
     encoding: Encoding
     predictor: Predictor
 
@@ -50,15 +50,15 @@ class Pipeline:
         control: Control,
     ) -> Self:
         """`values` is (features, rows)."""
-        order = np.argsort(categorical, kind="stable")
-        encoding, matrix = Encoding.learn(values[order], categorical[order], recipe.scaling)
-        data = FoldedRows.of(task, matrix, encoding.offsets, truth, balanced=recipe.balanced)
-        return cls(task, order, encoding, recipe.model.fit(data, recipe.parameters, control))
+        encoding, matrix = Encoding.learn(values, categorical, recipe.scaling, marks_gaps=recipe.marks_gaps)
+        each_column_alone = np.arange(len(matrix) + 1)
+        data = FoldedRows.of(task, matrix, each_column_alone, truth, balanced=recipe.balanced)
+        return cls(task, encoding, recipe.model.fit(data, recipe.parameters, control))
 
     def predict(self, values: np.ndarray, control: Control) -> Predictions:
         def predict_from(start: int) -> Predictions:
             control.check()
-            matrix = self.encoding.apply(values[self.order, start : start + _ROWS_AT_ONCE])
+            matrix = self.encoding.apply(values[:, start : start + _ROWS_AT_ONCE])
             return self.predictor.predict(matrix.T)
 
         with _libraries().limit(limits=1, user_api="blas"):

@@ -28,7 +28,9 @@ def training_table(plan: Plan, result: Result) -> Table:
     columns = [*(table.columns[at] for at in positions), Column(result.target, "categorical")]
     values = np.vstack([table.values[np.ix_(positions, plan.rows[rows])], plan.truth[rows]])
     levels = {name: table.levels[name] for name in names if name in table.levels}
-    return Table(columns, values, levels | {result.target: list(plan.task.classes)}, result.target)
+    return Table(
+        columns, values, levels | {result.target: list(plan.task.classes)}, result.target, read_as=table.read_as
+    )
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,8 @@ class DeliveredModel:
 
     @classmethod
     def fit(cls, training: Table, result: Result, balanced: bool) -> Self:
-        recipe = Recipe(models()[result.classifier], result.parameters, result.scaling, balanced)
+        marks_gaps = result.version > 1  # as the pipeline that its metrics describe did
+        recipe = Recipe(models()[result.classifier], result.parameters, result.scaling, balanced, marks_gaps)
         task = Classification(tuple(training.levels[result.target]))
         categorical = np.array([name in training.levels for name in result.features.selected])
         truth = training.values[-1].astype(np.int64)

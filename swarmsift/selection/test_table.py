@@ -7,7 +7,8 @@ import numpy as np
 
 from swarmsift.errors import InvalidInput, listing
 from swarmsift.tables.labels import MAX_CLASSES, class_labels
-from swarmsift.tables.table import Table, label_key
+from swarmsift.tables.spelling import places_among
+from swarmsift.tables.table import Table
 from swarmsift.tables.tasks import Classification
 
 
@@ -22,12 +23,10 @@ def read_test_rows(table: Table, test: Table | None, target: str, task: Classifi
         raise InvalidInput("invalid_field", "validation.dataset_id: method dataset needs a test table.")
     test.position(target, "validation.dataset_id")
     codes, labels = class_labels(test, target)
-    trained = {label_key(label) for label in task.classes}
-    unseen = [label for label in labels if label_key(label) not in trained]
+    unseen = [label for label, place in zip(labels, places_among(task.classes, labels)) if place is None]
     if len(unseen) == len(labels) or len(unseen) > MAX_CLASSES:
         detail = f"The test table has the labels {listing(labels)}, but training has {listing(task.classes)}."
         raise InvalidInput("unknown_label", detail)
     task = replace(task, classes=(*task.classes, *unseen))
-    numbers = {label_key(label): number for number, label in enumerate(task.classes)}
-    truth = np.array([numbers[label_key(label)] for label in labels])[codes[codes >= 0]]
+    truth = np.array(places_among(task.classes, labels))[codes[codes >= 0]]
     return TestRows(table.read_like(test, names)[:, codes >= 0], truth, task)

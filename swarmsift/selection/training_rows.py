@@ -55,8 +55,7 @@ class TrainingRows:
         ordered = plan.spec.order_by is not None
         return FoldedRows.of(
             plan.task,
-            matrix,
-            encoding.offsets,
+            *encoding.by_feature(matrix),
             plan.truth[rows],
             balanced=plan.balanced,
             folds=self.split.folds,

@@ -1,12 +1,13 @@
 """A table as bytes, in parts that fit any database.
 
-Format 1: part 0 is a JSON header, and the rest are the cells, column by column. Such a part starts with a byte that
+Part 0 is a JSON header, and the rest are the cells, column by column. Such a part starts with a byte that
 gives its cells' size and a byte of decimals. Size 8 is little-endian float64. Smaller cells are integers, to be
-divided by 10 to the decimals, of which the lowest stands for a missing cell.
+divided by 10 to the decimals, of which the lowest stands for a missing cell. Format 1 differs in its header only.
 """
 
 import json
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from swarmsift.tables.table import Column, Table
 
 from .errors import Unavailable
 
-FORMAT = 1
+FORMAT = 2
 PART_CELLS = 1 << 18  # at most 2 MB a part
 _FLOAT_BYTES = 8
 _INTEGER_BYTES = (1, 2, 4)
@@ -66,6 +67,8 @@ def encode(table: Table) -> Iterator[bytes]:
         "levels": table.levels,
         "target": table.target,
         "spellings": table.spellings,
+        "verbatim": table.verbatim,
+        "read_as": table.read_as,
     }
     yield json.dumps(header).encode()
     cells = table.values.reshape(-1)
@@ -73,13 +76,21 @@ def encode(table: Table) -> Iterator[bytes]:
         yield encode_cells(cells[start : start + PART_CELLS])
 
 
+def _from_format_1(header: dict[str, Any]) -> dict[str, Any]:
+    """It kept the spellings of the target alone."""
+    spellings = {header["target"]: header["spellings"]} if header["spellings"] else {}
+    return header | {"format": 2, "spellings": spellings, "verbatim": [], "read_as": {}}
+
+
 def decode(read_part: Callable[[int], bytes]) -> Table:
     """Rebuild a table, asking for one part at a time by its number."""
     header = json.loads(read_part(0))
+    if header.get("format") == 1:
+        header = _from_format_1(header)
     if header.get("format") != FORMAT:
         raise Unavailable(
             "unknown_table_format",
-            f"The table is stored in format {quoted(header.get('format'))}, and this swarmsift reads format {FORMAT}. "
+            f"The table is stored in format {quoted(header.get('format'))}, and this swarmsift reads up to {FORMAT}. "
             "If a newer swarmsift stored it, upgrade this one.",
         )
     columns = [Column(*fields) for fields in header["columns"]]
@@ -88,4 +99,5 @@ def decode(read_part: Callable[[int], bytes]) -> Table:
     part_cells = header["part_cells"]
     for number, start in enumerate(range(0, len(cells), part_cells), 1):
         cells[start : start + part_cells] = decode_cells(read_part(number))
-    return Table(columns, values, header["levels"], header["target"], header["spellings"])
+    described = {name: header[name] for name in ("levels", "target", "spellings", "verbatim", "read_as")}
+    return Table(columns, values, **described)

@@ -20,39 +20,50 @@ def _commonest(codes: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Encoding:
-    """A number becomes one scaled column. Each of a feature's commonest categories becomes a 0/1 column, so a
-    rarer, new or missing one is all zeros. Arrays are (features, rows) going in and (columns, rows) coming out."""
+    """Arrays are (features, rows) going in and (columns, rows) coming out. The columns come in three blocks:
 
-    categorical: np.ndarray  # for each feature
+    1. Each number, with its gaps filled, and scaled.
+    2. For each number that had gaps in training, 1 where it is missing: a gap can carry the signal.
+    3. A 0/1 column for each of a feature's commonest categories, so a rarer, new or missing one is all zeros.
+    """
+
+    numeric: np.ndarray  # the features of the first block
+    steps: list[Step]
+    with_gaps: np.ndarray  # those of the second
     categories: dict[int, np.ndarray]  # the codes that get a column, by feature
-    steps: list[Step]  # for the numeric features
 
     @classmethod
-    def learn(cls, values: np.ndarray, categorical: np.ndarray, scaling: str) -> tuple[Self, np.ndarray]:
+    def learn(
+        cls, values: np.ndarray, categorical: np.ndarray, scaling: str, *, marks_gaps: bool = True
+    ) -> tuple[Self, np.ndarray]:
         """Returns the encoding and the float32 matrix of the training rows."""
+        numeric = np.flatnonzero(~categorical)
+        numbers = values[numeric]
+        with_gaps = numeric[np.isnan(numbers).any(axis=1) & marks_gaps]
+        steps = learn_and_apply(numbers, scaling) if len(numeric) else []
         categories = {int(feature): _commonest(values[feature]) for feature in np.flatnonzero(categorical)}
-        numbers = values[~categorical]
-        encoding = cls(categorical, categories, learn_and_apply(numbers, scaling) if len(numbers) else [])
+        encoding = cls(numeric, steps, with_gaps, categories)
         return encoding, encoding._assemble(values, numbers, np.float32)
 
     @cached_property
-    def offsets(self) -> np.ndarray:
-        """Feature f owns the columns offsets[f]:offsets[f + 1]."""
-        widths = np.ones(len(self.categorical), np.int64)
-        widths[self.categorical] = [len(codes) for codes in self.categories.values()]
-        return np.append(0, widths.cumsum())
+    def owners(self) -> np.ndarray:
+        """The feature of each column."""
+        one_hot = [np.full(len(codes), feature) for feature, codes in self.categories.items()]
+        return np.concatenate([self.numeric, self.with_gaps, *one_hot])
 
     def apply(self, values: np.ndarray) -> np.ndarray:
         """The float64 matrix of other rows."""
-        numbers = values[~self.categorical]
+        numbers = values[self.numeric]
         for step in self.steps:
             step.apply(numbers)
         return self._assemble(values, numbers, np.float64)
 
+    def by_feature(self, matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For a search: the matrix sorted so that feature f owns the columns offsets[f]:offsets[f + 1], and those."""
+        if (np.diff(self.owners) < 0).any():
+            matrix = matrix[np.argsort(self.owners, kind="stable")]
+        return matrix, np.append(0, np.bincount(self.owners).cumsum())
+
     def _assemble(self, values: np.ndarray, numbers: np.ndarray, dtype: type) -> np.ndarray:
-        offsets = self.offsets
-        matrix = np.empty((offsets[-1], values.shape[1]), dtype)
-        matrix[offsets[:-1][~self.categorical]] = numbers
-        for feature, codes in self.categories.items():
-            matrix[offsets[feature] : offsets[feature + 1]] = values[feature] == codes[:, None]
-        return matrix
+        one_hot = [values[feature] == codes[:, None] for feature, codes in self.categories.items()]
+        return np.concatenate([numbers, np.isnan(values[self.with_gaps]), *one_hot], dtype=dtype)

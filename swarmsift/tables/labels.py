@@ -4,7 +4,8 @@ import numpy as np
 
 from swarmsift.errors import InvalidInput, quoted
 
-from .table import Table, label_key
+from . import spelling
+from .table import Table
 
 MAX_CLASSES = 256
 _MOST_DECIMAL_CLASSES = 20
@@ -14,15 +15,17 @@ _MOST_LIKELY_NUMERIC_CLASSES = 40
 def class_labels(table: Table, name: str) -> tuple[np.ndarray, list[str]]:
     """Each row's class (-1 without a label) and the sorted class names.
 
-    Labels that differ only in case, spacing or 1 against 1.0 are one class, under its commonest spelling.
+    Spellings of one label are one class, under the commonest, unless that would leave a single class.
     """
     codes, texts = table.coded(name)
+    keys = spelling.keys(texts)
+    if name in table.verbatim or len(set(keys)) == 1:
+        keys = texts
     frequency = np.bincount(codes[codes >= 0], minlength=len(texts))
-    keys = [label_key(text) for text in texts]
-    spelling = {keys[code]: texts[code] for code in np.argsort(-frequency, kind="stable")[::-1]}
-    classes = sorted(spelling.values())
+    commonest = {keys[code]: texts[code] for code in np.argsort(-frequency, kind="stable")[::-1]}
+    classes = sorted(commonest.values())
     number = {text: at for at, text in enumerate(classes)}
-    return np.array([*(number[spelling[key]] for key in keys), -1])[codes], classes
+    return np.array([*(number[commonest[key]] for key in keys), -1])[codes], classes
 
 
 def target_fault(table: Table, name: str) -> InvalidInput | None:

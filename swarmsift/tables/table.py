@@ -1,14 +1,16 @@
 """A parsed table: one float64 matrix, and what each column's numbers stand for."""
 
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from swarmsift.errors import InvalidInput, listing, quoted, unknown_column
+from swarmsift.schemas import Notice
+
+from .spelling import number_text, places_among
 
 Kind = Literal["numeric", "categorical", "date", "identifier", "text", "constant"]
 FEATURE_KINDS = ("numeric", "categorical")
@@ -22,33 +24,21 @@ class Column:
     reason: str | None = None
 
 
-def number_text(value: float) -> str:
-    return str(int(value)) if value.is_integer() and abs(value) < 1e16 else repr(value)
-
-
-def label_key(text: str) -> str:
-    """What stays of a label when case, spacing, a full stop and the spelling of a number are set aside."""
-    plain = " ".join(unicodedata.normalize("NFKC", text).split()).casefold().removesuffix(".")
-    try:
-        number = float(plain)
-    except ValueError:
-        return plain
-    return number_text(number) if abs(number) < 2**53 and "_" not in plain else plain
-
-
 @dataclass
 class Table:
     """`values` is (columns, rows), with NaN for a missing cell and seconds since 1970 for a date.
 
-    A column in `levels` holds positions in its list of texts. `spellings` keeps how the file wrote a
-    numeric target's labels, such as +1.
+    A column in `levels` holds positions in its list of texts.
     """
 
     columns: list[Column]
     values: np.ndarray
     levels: dict[str, list[str]] = field(default_factory=dict)
     target: str | None = None
-    spellings: dict[str, str] = field(default_factory=dict)
+    spellings: dict[str, dict[str, str]] = field(default_factory=dict)  # how a column wrote its numbers: 1 as +1
+    verbatim: list[str] = field(default_factory=list)  # columns whose texts were declared, and so are all distinct
+    read_as: dict[str, Any] = field(default_factory=dict)  # what is needed to read further rows the same way
+    warnings: list[Notice] = field(default_factory=list)  # from reading its file. The dataset stores them
 
     @property
     def n_rows(self) -> int:
@@ -70,7 +60,7 @@ class Table:
         distinct, codes[present] = np.unique(cells[present], return_inverse=True)
         if name in self.levels:
             return codes, [self.levels[name][int(code)] for code in distinct]
-        spellings = self.spellings if name == self.target else {}
+        spellings = self.spellings.get(name, {})
         return codes, [spellings.get(text, text) for text in map(number_text, distinct.tolist())]
 
     def read_like(self, other: "Table", names: Sequence[str]) -> np.ndarray:
@@ -86,9 +76,7 @@ class Table:
 
     def _numbers(self, name: str, texts: list[str], codes: np.ndarray) -> list[float]:
         if name in self.levels:
-            exact = {text: code for code, text in enumerate(self.levels[name])}
-            alike = {label_key(text): code for text, code in exact.items()}
-            return [exact.get(text, alike.get(label_key(text), np.nan)) for text in texts]
+            return [np.nan if place is None else place for place in places_among(self.levels[name], texts)]
         numbers = []
         for code, text in enumerate(texts):
             try:

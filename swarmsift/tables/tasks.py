@@ -10,7 +10,8 @@ from swarmsift.errors import InvalidInput, listing, quoted
 
 from .labels import class_labels, target_fault
 from .separation import f_scores
-from .table import Table, label_key
+from .spelling import places_among
+from .table import Table
 
 # From this ratio between the largest and the smallest class, accuracy all but ignores the smallest.
 _IMBALANCE = 4
@@ -60,8 +61,6 @@ class Classification(Task):
         if fault := target_fault(table, name):
             raise fault
         labels, classes = class_labels(table, name)
-        if len(classes) < 2:
-            raise InvalidInput("single_class", f"The target {quoted(name)} has only the class {listing(classes)}.")
         rows = np.flatnonzero(labels >= 0)
         positive = _positive_class(classes, np.bincount(labels[rows]), positive_label)
         return cls(tuple(classes), positive), Target(rows, labels[rows])
@@ -88,11 +87,11 @@ def _positive_class(classes: list[str], sizes: np.ndarray, label: str | None) ->
     """The class that `label` names, or else the smaller of two."""
     if label is None:
         return int(sizes[1] <= sizes[0]) if len(classes) == 2 else None
-    keys = [label_key(name) for name in classes]
-    if label_key(label) not in keys:
+    [place] = places_among(classes, [label])
+    if place is None:
         detail = f"positive_label: there is no {quoted(label)}. The labels are {listing(classes)}."
         raise InvalidInput("unknown_label", detail)
     if len(classes) > 2:
         detail = f"positive_label needs two classes, and the target has {len(classes)}. Leave it out."
         raise InvalidInput("incompatible_settings", detail)
-    return keys.index(label_key(label))
+    return place

@@ -5,10 +5,10 @@ import io
 import numpy as np
 import pandas as pd
 from sklearn import datasets, metrics
-from sklearn.impute import SimpleImputer
+from sklearn.impute import MissingIndicator, SimpleImputer
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, QuantileTransformer, StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
@@ -134,7 +134,8 @@ def oracle_search_score(frame, result, balanced=False):
         "quantile": QuantileTransformer(n_quantiles=min(len(frame), 1000)),
         "none": FunctionTransformer(),
     }[result.scaling]
-    values = make_pipeline(SimpleImputer(strategy="median"), scaler).fit_transform(frame[result.features.selected])
+    encoding = make_union(make_pipeline(SimpleImputer(strategy="median"), scaler), MissingIndicator())
+    values = encoding.fit_transform(frame[result.features.selected])
     classifier, truth = oracle_classifier(result.classifier, result.parameters, balanced), frame["class"].to_numpy(str)
     predicted = cross_val_predict(classifier, values, truth, cv=PredefinedSplit(result.search.folds))
     return oracle_metric(result.search.metric, truth, predicted, result.positive_label)

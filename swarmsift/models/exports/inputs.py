@@ -11,6 +11,7 @@ from swarmsift.tables.table import Table
 class Inputs(NamedTuple):
     names: list[str]  # in the table's order
     numbers: list[str]
+    with_gaps: list[str]
     categories: dict[str, np.ndarray]  # the values that get a column each
 
 
@@ -25,10 +26,10 @@ def _as_pandas_reads(texts: list[str]) -> np.ndarray:
 
 def inputs_of(pipeline: Pipeline, training: Table) -> Inputs:
     """`training` starts with the pipeline's features."""
-    encoded = [training.columns[feature].name for feature in pipeline.order]
+    encoding = pipeline.encoding
+    names = [column.name for column in training.columns[: len(encoding.numeric) + len(encoding.categories)]]
     categories = {
-        encoded[place]: _as_pandas_reads(training.levels[encoded[place]])[codes.astype(int)]
-        for place, codes in pipeline.encoding.categories.items()
+        names[feature]: _as_pandas_reads(training.levels[names[feature]])[codes.astype(int)]
+        for feature, codes in encoding.categories.items()
     }
-    names = [column.name for column in training.columns[: len(encoded)]]
-    return Inputs(names, [name for name in encoded if name not in categories], categories)
+    return Inputs(names, [names[at] for at in encoding.numeric], [names[at] for at in encoding.with_gaps], categories)

@@ -18,6 +18,7 @@ def _encoded(op: Graph, pipeline: Pipeline, inputs: Inputs) -> str:
         for step in pipeline.encoding.steps:
             numbers = step.onnx(op, numbers)
         parts.append(numbers)
+    parts += [op.double(op("IsNaN", name)) for name in inputs.with_gaps]
     parts += [op.double(op("Equal", name, categories)) for name, categories in inputs.categories.items()]
     return op("Concat", *parts, axis=1)
 

@@ -7,6 +7,7 @@ import pandas as pd
 import skops.io
 from sklearn import pipeline as sklearn_pipeline
 from sklearn.compose import ColumnTransformer
+from sklearn.impute import MissingIndicator
 from sklearn.preprocessing import OneHotEncoder
 
 from swarmsift.models.pipeline import Pipeline
@@ -25,6 +26,8 @@ def _preparation(pipeline: Pipeline, inputs: Inputs) -> ColumnTransformer:
     """Fitted on one made-up row, to set it up, and then given the steps that the pipeline learnt."""
     steps = [step.transformer() for step in pipeline.encoding.steps]
     parts = [("numbers", sklearn_pipeline.make_pipeline(*steps), inputs.numbers)] if steps else []
+    if inputs.with_gaps:
+        parts.append(("gaps", MissingIndicator(features="all"), inputs.with_gaps))
     for number, (name, categories) in enumerate(inputs.categories.items()):
         parts.append((f"category{number}", _one_hot(categories), [name]))
     example = {name: inputs.categories.get(name, np.zeros(1))[:1] for name in inputs.names}

@@ -10,7 +10,8 @@ import pandas as pd
 
 from swarmsift.errors import listing, quoted
 from swarmsift.schemas import Notice
-from swarmsift.tables.table import Kind, number_text
+from swarmsift.tables.spelling import number_text
+from swarmsift.tables.table import Kind
 
 CHUNK_CELLS = 400_000  # parsed at a time
 EXACT_INTEGERS = 2**53

@@ -7,7 +7,8 @@ import numpy as np
 
 from swarmsift.errors import InvalidInput, quoted, unknown_column
 from swarmsift.settings import Limits
-from swarmsift.tables.table import Column, Kind, Table, number_text
+from swarmsift.tables.spelling import number_text
+from swarmsift.tables.table import Column, Kind, Table
 
 from . import dates, identifiers
 from .cells import Cells

@@ -7,7 +7,8 @@ import numpy as np
 from swarmsift.errors import InvalidInput, listing, quoted
 from swarmsift.tables import leaks
 from swarmsift.tables.labels import class_labels, likely_targets, looks_like_classes, target_fault
-from swarmsift.tables.table import FEATURE_KINDS, Table, label_key, number_text
+from swarmsift.tables.spelling import number_text
+from swarmsift.tables.table import FEATURE_KINDS, Table
 
 from .cells import Cells
 from .columns import find
@@ -36,9 +37,7 @@ def _spellings(table: Table, cells: Cells, at: int) -> dict[str, str]:
     distinct, rows = np.unique(table.values[at], return_index=True)
     known = ~np.isnan(distinct)
     pairs = zip(map(number_text, distinct[known].tolist()), cells.written(at, rows[known].tolist()))
-    return {
-        plain: text for plain, text in pairs if label_key(text) == plain != text and re.fullmatch(r"[+-]?\d+", text)
-    }
+    return {plain: text for plain, text in pairs if plain != text and re.fullmatch(r"[+-]?\d+", text)}
 
 
 def settle_target(table: Table, cells: Cells, named: int | None, options: ReadOptions) -> None:
@@ -66,7 +65,7 @@ def settle_target(table: Table, cells: Cells, named: int | None, options: ReadOp
     elif fault := target_fault(table, chosen):
         cells.warn(fault.code, fault.detail)
     else:
-        table.spellings = _spellings(table, cells, table.positions[chosen])
+        table.spellings[chosen] = _spellings(table, cells, table.positions[chosen])
         _describe(table, cells, chosen)
 
 

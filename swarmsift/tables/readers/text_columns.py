@@ -7,14 +7,14 @@ from collections import Counter
 import numpy as np
 
 from swarmsift.errors import InvalidInput, quoted
-from swarmsift.tables.table import Kind, label_key
+from swarmsift.tables import spelling
+from swarmsift.tables.table import Kind
 
 from . import dates, numbers
 from .cells import EXACT_INTEGERS, Cells, StrayText
 
 _PADDING = string.whitespace + "\0"
 _MANY = 20  # distinct values; a column with fewer may be categories whatever else it looks like
-_SHORT_WORDS = ("y", "n", "m", "f", "t", "no")
 
 
 class TextColumn:
@@ -109,7 +109,7 @@ class TextColumn:
 
     def merge_spellings(self) -> None:
         """Red and red are one category. Aa and AA are two genotypes, so short codes keep their case."""
-        keys = [label_key(text) if len(text) > 2 or text.lower() in _SHORT_WORDS else text for text in self.texts]
+        keys = spelling.keys(self.texts)
         usual = {keys[code]: self.texts[code] for code in np.argsort(-self.counts, kind="stable")[::-1]}
         merged = [f"{text} as {usual[key]}" for text, key in zip(self.texts, keys) if text != usual[key]]
         if merged:
