@@ -8,60 +8,71 @@ from typing import Any
 
 import numpy as np
 
-_CACHE_LINE = 64
-_KEEP_CELLS = 4_000_000
-_pool = ThreadPoolExecutor(max_workers=256, thread_name_prefix="fitness")
+_CACHE_LINE_BYTES = 64
+_CELL_BYTES = 4  # float32
+_LARGE_BUFFER_CELLS = 4_000_000  # 16 MB: an idle worker should not hold buffers of this size
+_MOST_THREADS = 256  # for all jobs of a process together; a thread starts only when it is needed
+_pool = ThreadPoolExecutor(max_workers=_MOST_THREADS, thread_name_prefix="fitness")
 
 
 class Scratch:
-    """Aligned float32 buffers by name. Fresh pages would cost more than a small candidate does."""
+    """Reusable float32 buffers, by name. Touching fresh memory would cost more than a small candidate does."""
 
     def __init__(self) -> None:
         self.buffers: dict[str, np.ndarray] = {}
 
     def __call__(self, name: str, cells: int) -> np.ndarray:
+        """An uninitialised buffer of that length, which starts on a cache line."""
         if name not in self.buffers or len(self.buffers[name]) < cells:
-            raw = np.empty(cells + _CACHE_LINE // 4, np.float32)
-            self.buffers[name] = raw[-raw.ctypes.data % _CACHE_LINE // 4 :]
+            unaligned = np.empty(cells + _CACHE_LINE_BYTES // _CELL_BYTES, np.float32)
+            bytes_to_next_line = -unaligned.ctypes.data % _CACHE_LINE_BYTES
+            self.buffers[name] = unaligned[bytes_to_next_line // _CELL_BYTES :]
         return self.buffers[name][:cells]
 
 
 class _Scratches(threading.local):
+    """Each job's thread owns the buffers of all the threads that work for it, so jobs never share one."""
+
     def __init__(self) -> None:
-        self.by_helper: defaultdict[int, Scratch] = defaultdict(Scratch)
+        self.by_thread: defaultdict[int, Scratch] = defaultdict(Scratch)
 
 
 _scratches = _Scratches()
 
 
-def scratch_of(helper: int) -> Scratch:
-    """The memory that the calling thread lends to its helper of that number."""
-    return _scratches.by_helper[helper]
+def scratch_of(thread: int) -> Scratch:
+    """The caller's buffers for the thread that `run_on` gives this number."""
+    return _scratches.by_thread[thread]
 
 
 def release_large_buffers() -> None:
-    for scratch in _scratches.by_helper.values():
-        scratch.buffers = {name: cells for name, cells in scratch.buffers.items() if len(cells) < _KEEP_CELLS}
+    """Free the calling thread's large buffers, once its job is over."""
+    for scratch in _scratches.by_thread.values():
+        scratch.buffers = {name: cells for name, cells in scratch.buffers.items() if len(cells) < _LARGE_BUFFER_CELLS}
 
 
 def run_on(threads: int, work: Callable[[int], None]) -> None:
-    """Call `work(helper)` on up to `threads` threads. Each must keep taking work until none is left."""
-    helpers = [_pool.submit(work, helper) for helper in range(1, threads)]
+    """Call `work(thread_number)` on up to `threads` threads, of which the caller is number 0.
+
+    Each call must keep taking work until none is left: those that have not begun by then are dropped.
+    """
+    futures = [_pool.submit(work, thread) for thread in range(1, threads)]
     try:
         work(0)
     finally:
-        for helper in helpers:
-            if not helper.cancel():
-                helper.result()
+        for future in futures:
+            if not future.cancel():
+                future.result()
 
 
 def map_on(threads: int, function: Callable[[Any], Any], items: list) -> list:
+    """`function` of each item, in order, computed on up to `threads` threads."""
     results: list = [None] * len(items)
-    places = iter(range(len(items)))
+    unclaimed = iter(range(len(items)))  # shared, so each index goes to one thread
 
     def work(_: int) -> None:
-        for at in places:
-            results[at] = function(items[at])
+        for index in unclaimed:
+            results[index] = function(items[index])
 
     run_on(min(threads, len(items)), work)
     return results

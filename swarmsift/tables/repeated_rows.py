@@ -4,43 +4,57 @@ import numpy as np
 
 from swarmsift.compiled import kernel
 
-_BY_CHANCE = 0.05
+_SIGNIFICANCE = 0.05  # equal rows are copies when chance would produce as many less often than this
+# More equal rows than this, if they are also over a third of their class, are its common case.
 _COMMON_CASE_ROWS = 10
+# Odd numbers with well-mixed bits, for a multiply and xor-shift hash. The first is 2^64 over the golden ratio.
+_FIRST_MULTIPLIER = 0x9E3779B97F4A7C15
+_SECOND_MULTIPLIER = 0xD6E8FEB86659FD93
 
 
 @kernel
-def _fingerprint(bits: np.ndarray, columns: np.ndarray, out: np.ndarray) -> None:
+def _hash_rows(bits: np.ndarray, columns: np.ndarray, hashes: np.ndarray) -> None:
+    """Mix these columns of `bits` (columns, rows) into `hashes` (rows,). Both are uint64."""
+    half = np.uint64(32)
     for column in columns:
-        for row in range(len(out)):
-            mixed = (out[row] ^ bits[column, row]) * np.uint64(0x9E3779B97F4A7C15)
-            mixed = (mixed ^ mixed >> np.uint64(32)) * np.uint64(0xD6E8FEB86659FD93)
-            out[row] = mixed ^ mixed >> np.uint64(32)
+        for row in range(len(hashes)):
+            mixed = (hashes[row] ^ bits[column, row]) * np.uint64(_FIRST_MULTIPLIER)
+            mixed = (mixed ^ (mixed >> half)) * np.uint64(_SECOND_MULTIPLIER)
+            hashes[row] = mixed ^ (mixed >> half)
 
 
 def _poisson_tail(at_least: np.ndarray, mean: np.ndarray) -> np.ndarray:
-    """Chernoff's bound, which for one event is replaced by the mean itself."""
-    bound = np.exp(np.minimum(at_least - mean + at_least * np.log(np.maximum(mean, 1e-300) / at_least), 0))
-    return np.where(mean >= at_least, 1, np.where(at_least == 1, mean, bound))
+    """An upper bound on the chance of `at_least` events: Chernoff's, or for one event the mean, which is tighter."""
+    positive_mean = np.maximum(mean, 1e-300)  # a product of many frequencies may underflow
+    exponent = at_least - mean + at_least * np.log(positive_mean / at_least)
+    bound = np.where(at_least == 1, mean, np.exp(np.minimum(exponent, 0)))
+    return np.where(mean >= at_least, 1, bound)
 
 
 def copy_groups(values: np.ndarray, columns: np.ndarray, rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """For each of `rows`, the position of the first row that it copies, or its own.
+    """For each of `rows`, the position among them of the first row that it copies, or its own.
 
-    Equal rows are no copies when independent columns would produce them as often, as a few yes/no columns
-    do, or when they are the common case of their class.
+    `values` is float64 (columns, rows), and `labels` has the class of each of `rows`. Equal rows are no copies
+    when independent columns would produce them as often, as a few yes/no columns do, or when they are the
+    common case of their class.
     """
-    prints = np.zeros(values.shape[1], np.uint64)
-    _fingerprint(values.view(np.uint64), columns, prints)
-    _, first, pattern, sizes = np.unique(prints[rows], return_index=True, return_inverse=True, return_counts=True)
-    common = (sizes > _COMMON_CASE_ROWS) & (3 * sizes > np.bincount(labels)[labels[first]])
-    unsure = np.flatnonzero((sizes > 1) & ~common)
-    copied, expected = np.zeros(len(sizes), bool), np.full(len(unsure), float(len(rows)))
+    hashes = np.zeros(values.shape[1], np.uint64)
+    _hash_rows(values.view(np.uint64), columns, hashes)
+    # A pattern is a set of equal rows.
+    _, first_row, pattern, sizes = np.unique(hashes[rows], return_index=True, return_inverse=True, return_counts=True)
+    class_sizes = np.bincount(labels)[labels[first_row]]
+    is_common_case = (sizes > _COMMON_CASE_ROWS) & (3 * sizes > class_sizes)
+
+    is_copied = np.zeros(len(sizes), bool)
+    undecided = np.flatnonzero((sizes > 1) & ~is_common_case)
+    expected = np.full(len(undecided), float(len(rows)))  # rows that would match by chance, in the columns so far
     for column in columns:
-        if not len(unsure):
+        if len(undecided) == 0:
             break
-        _, value, frequency = np.unique(values[column, rows], return_inverse=True, return_counts=True)
-        expected *= frequency[value[first[unsure]]] / len(rows)
-        unlikely = _poisson_tail(sizes[unsure] - 1, expected) < _BY_CHANCE
-        copied[unsure[unlikely]] = True
-        unsure, expected = unsure[~unlikely], expected[~unlikely]
-    return np.where(copied[pattern], first[pattern], np.arange(len(rows)))
+        _, value_of_row, value_counts = np.unique(values[column, rows], return_inverse=True, return_counts=True)
+        expected *= value_counts[value_of_row[first_row[undecided]]] / len(rows)
+        unlikely = _poisson_tail(sizes[undecided] - 1, expected) < _SIGNIFICANCE
+        is_copied[undecided[unlikely]] = True
+        undecided = undecided[~unlikely]
+        expected = expected[~unlikely]
+    return np.where(is_copied[pattern], first_row[pattern], np.arange(len(rows)))

@@ -1,7 +1,7 @@
-"""Squared distances and kernel values between rows, 16 at a time.
+"""Squared distances and kernel values between rows, for a block of 16 rows at a time.
 
-A candidate's columns are first packed as [block of 16 rows][column][lane], so that a pass over the
-rows reads memory in order.
+A candidate's columns are first packed as (blocks, dims, 16), so that a pass over the rows reads memory in
+order. `dims` is the number of packed columns, and a block goes by the number of its first row.
 """
 
 import numpy as np
@@ -12,10 +12,14 @@ from .lanes import WIDTH, Lanes, if_less, largest, load, maximum, multiply_add, 
 
 LINEAR = 0.0  # the gamma that asks for the linear kernel
 _SMALLEST_EXPONENT = -60.0  # smaller kernel values would turn into slow denormal numbers
+_LOG2_E = 1.44269504
+_LN_2 = 0.69314718056
+_ROUNDER = 1.5 * 2**23  # a float32 of this size has no fraction, so adding it and taking it off rounds
 
 
 @inline
 def padded(count: int) -> int:
+    """`count` rounded up to whole blocks."""
     return (count + WIDTH - 1) & -WIDTH
 
 
@@ -33,8 +37,9 @@ def selected_columns(mask: np.ndarray, offsets: np.ndarray, out: np.ndarray) -> 
 
 @inner
 def pack(matrix: np.ndarray, columns: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
-    """Spare lanes repeat the last row."""
-    dims, last = len(columns), len(rows) - 1
+    """Pack these columns and rows of `matrix` (columns, rows) into `out`. Spare lanes repeat the last row."""
+    dims = len(columns)
+    last = len(rows) - 1
     for dim in range(dims):
         source = columns[dim] * matrix.shape[1]
         for block in range(0, len(rows), WIDTH):
@@ -48,16 +53,25 @@ def pack(matrix: np.ndarray, columns: np.ndarray, rows: np.ndarray, out: np.ndar
 
 
 @inline
-def row_start(row: int, dims: int) -> int:
-    return (row & -WIDTH) * dims + (row & (WIDTH - 1))
+def _row_start(row: int, dims: int) -> int:
+    """Where a packed row's first value is. Its others follow WIDTH apart."""
+    block = row & -WIDTH
+    lane = row & (WIDTH - 1)
+    return block * dims + lane
+
+
+@inline
+def _add_square(difference: Lanes, total: Lanes) -> Lanes:
+    return multiply_add(difference, difference, total)
 
 
 @inline
 def to_one_row(blocks: np.ndarray, block: int, rows: np.ndarray, row: int, dims: int) -> Lanes:
-    total, start = splat(0), row_start(row, dims)
+    """Squared distances from a block of `blocks` to a row of `rows`. Both arrays are packed."""
+    start = _row_start(row, dims)
+    total = splat(0)
     for step in range(0, dims * WIDTH, WIDTH):
-        gap = load(blocks, block * dims + step) - peek(rows, start + step)
-        total = multiply_add(gap, gap, total)
+        total = _add_square(load(blocks, block * dims + step) - peek(rows, start + step), total)
     return total
 
 
@@ -65,39 +79,37 @@ def to_one_row(blocks: np.ndarray, block: int, rows: np.ndarray, row: int, dims:
 def to_four_rows(
     blocks: np.ndarray, block: int, rows: np.ndarray, which: tuple[int, int, int, int], dims: int
 ) -> tuple[Lanes, Lanes, Lanes, Lanes]:
-    """Bit for bit what `to_one_row` gives, with a quarter of the loads."""
-    a, b = row_start(which[0], dims), row_start(which[1], dims)
-    c, d = row_start(which[2], dims), row_start(which[3], dims)
+    """Bit for bit what `to_one_row` gives for each of the rows `which`, with a quarter of the loads."""
+    start_a = _row_start(which[0], dims)
+    start_b = _row_start(which[1], dims)
+    start_c = _row_start(which[2], dims)
+    start_d = _row_start(which[3], dims)
     to_a = to_b = to_c = to_d = splat(0)
     for step in range(0, dims * WIDTH, WIDTH):
         values = load(blocks, block * dims + step)
-        gap = values - peek(rows, a + step)
-        to_a = multiply_add(gap, gap, to_a)
-        gap = values - peek(rows, b + step)
-        to_b = multiply_add(gap, gap, to_b)
-        gap = values - peek(rows, c + step)
-        to_c = multiply_add(gap, gap, to_c)
-        gap = values - peek(rows, d + step)
-        to_d = multiply_add(gap, gap, to_d)
+        to_a = _add_square(values - peek(rows, start_a + step), to_a)
+        to_b = _add_square(values - peek(rows, start_b + step), to_b)
+        to_c = _add_square(values - peek(rows, start_c + step), to_c)
+        to_d = _add_square(values - peek(rows, start_d + step), to_d)
     return to_a, to_b, to_c, to_d
 
 
 @inner
 def square_norms(packed: np.ndarray, size: int, dims: int, out: np.ndarray) -> float:
-    """Returns the largest."""
+    """Write the squared norm of each of the `size` packed rows to `out`, and return the largest."""
     longest = splat(0)
     for block in range(0, size, WIDTH):
         norms = splat(0)
         for step in range(0, dims * WIDTH, WIDTH):
-            values = load(packed, block * dims + step)
-            norms = multiply_add(values, values, norms)
+            norms = _add_square(load(packed, block * dims + step), norms)
         store(out, block, norms)
         longest = maximum(norms, longest)
     return largest(longest)
 
 
 @inline
-def _from_product(product: Lanes, norms: np.ndarray, block: int, row: int) -> Lanes:
+def _from_dot_product(product: Lanes, norms: np.ndarray, block: int, row: int) -> Lanes:
+    """|x - y|² as |x|² + |y|² - 2 x·y, which rounding could take below zero."""
     return maximum(multiply_add(product, -2, load(norms, block) + peek(norms, row)), 0)
 
 
@@ -105,38 +117,53 @@ def _from_product(product: Lanes, norms: np.ndarray, block: int, row: int) -> La
 def to_next_four(
     packed: np.ndarray, block: int, row: int, dims: int, norms: np.ndarray
 ) -> tuple[Lanes, Lanes, Lanes, Lanes]:
-    """From a block to four rows in a run. Given `norms`, it works from dot products: twice as fast, but
-    exact only to about a millionth of the norms."""
-    if not len(norms):
+    """Squared distances from a block to `row`, a multiple of four, and to the three rows after it.
+
+    Unless `norms` is empty it works from dot products: twice as fast, but exact only to about a millionth
+    of the squared norms.
+    """
+    if len(norms) == 0:
         return to_four_rows(packed, block, packed, (row, row + 1, row + 2, row + 3), dims)
-    start = row_start(row, dims)
-    a = b = c = d = splat(0)
+    start = _row_start(row, dims)
+    dot_a = dot_b = dot_c = dot_d = splat(0)
     for step in range(0, dims * WIDTH, WIDTH):
-        values, at = load(packed, block * dims + step), start + step
-        a, b = multiply_add(values, peek(packed, at), a), multiply_add(values, peek(packed, at + 1), b)
-        c, d = multiply_add(values, peek(packed, at + 2), c), multiply_add(values, peek(packed, at + 3), d)
+        values = load(packed, block * dims + step)
+        at = start + step
+        dot_a = multiply_add(values, peek(packed, at), dot_a)
+        dot_b = multiply_add(values, peek(packed, at + 1), dot_b)
+        dot_c = multiply_add(values, peek(packed, at + 2), dot_c)
+        dot_d = multiply_add(values, peek(packed, at + 3), dot_d)
     return (
-        _from_product(a, norms, block, row),
-        _from_product(b, norms, block, row + 1),
-        _from_product(c, norms, block, row + 2),
-        _from_product(d, norms, block, row + 3),
+        _from_dot_product(dot_a, norms, block, row),
+        _from_dot_product(dot_b, norms, block, row + 1),
+        _from_dot_product(dot_c, norms, block, row + 2),
+        _from_dot_product(dot_d, norms, block, row + 3),
     )
 
 
 @inline
+def _expm1_near_zero(x: Lanes) -> Lanes:
+    """exp(x) - 1 by Taylor's series up to x⁷, which is enough for float32 while |x| <= ln(2) / 2."""
+    series = multiply_add(x, 1 / 5040, 1 / 720)
+    series = multiply_add(series, x, 1 / 120)
+    series = multiply_add(series, x, 1 / 24)
+    series = multiply_add(series, x, 1 / 6)
+    series = multiply_add(series, x, 1 / 2)
+    return multiply_add(series * x, x, x)
+
+
+@inline
 def similarity(squared: Lanes, gamma: float, shift: float) -> Lanes:
-    """exp(-gamma * squared) - shift, or -squared / 2 for the linear kernel.
+    """Kernel values from squared distances: exp(-gamma * squared) - shift, or -squared / 2 for the linear kernel.
 
     An SVM's multipliers sum to zero, so a constant changes no decision, and -squared / 2 decides as the dot
     product does. A shift of 1 keeps the digits of a kernel that is close to 1 everywhere.
     """
     if gamma == LINEAR:
         return squared * -0.5
-    power = maximum(squared * -gamma, _SMALLEST_EXPONENT)
-    twos = multiply_add(power, 1.44269504, 12582912.0) - 12582912.0  # adding 1.5 * 2^23 rounds to a whole number
-    rest = multiply_add(twos, -0.69314718056, power)
-    series = multiply_add(rest, 1 / 5040, 1 / 720)
-    series = multiply_add(multiply_add(series, rest, 1 / 120), rest, 1 / 24)
-    series = multiply_add(multiply_add(series, rest, 1 / 6), rest, 1 / 2)
-    scale = if_less(_SMALLEST_EXPONENT, power, power_of_two(twos), 0)
-    return multiply_add(multiply_add(series * rest, rest, rest), scale, scale - shift)
+    exponent = maximum(squared * -gamma, _SMALLEST_EXPONENT)
+    # exp(exponent) is 2^whole * exp(remainder).
+    whole = multiply_add(exponent, _LOG2_E, _ROUNDER) - _ROUNDER
+    remainder = multiply_add(whole, -_LN_2, exponent)
+    scale = if_less(_SMALLEST_EXPONENT, exponent, power_of_two(whole), 0)
+    return multiply_add(_expm1_near_zero(remainder), scale, scale - shift)

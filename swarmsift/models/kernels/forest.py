@@ -1,7 +1,7 @@
 """Gini importance from extremely randomised trees (Geurts, Ernst and Wehenkel 2006). No tree is kept.
 
-A cut lies midway between two rows drawn from the node. Unlike a uniform draw, that ignores outliers, and it
-saves the pass that would find the node's range.
+A threshold lies midway between two rows drawn from the node. Unlike a uniform draw, that ignores outliers,
+and it saves the pass that would find the node's range.
 """
 
 from typing import NamedTuple
@@ -10,109 +10,164 @@ import numpy as np
 
 from swarmsift.compiled import inline, inner, kernel
 
-from .lanes import fetch_add, peek
+from .lanes import peek
+from .signals import is_halted
 
-_SMALLEST_NODE = 6
+_MIN_ROWS_TO_SPLIT = 6  # smaller nodes are many, and their splits are mostly noise
+_MIN_TRIES = 3  # at each node; the square root of a handful of columns would leave almost no choice
+_RETRY_FACTOR = 3  # a node is a leaf once this many times the usual tries have all left one side empty
+_NO_SPLIT = -1.0  # below any real gain
+# Knuth's 64-bit linear congruential generator (MMIX).
+_LCG_MULTIPLIER = 6364136223846793005
+_LCG_INCREMENT = 1442695040888963407
 
 
-class _Grove(NamedTuple):
-    matrix: np.ndarray
-    labels: np.ndarray
-    weights: np.ndarray  # per class
-    rows: np.ndarray  # each node is a stretch of these, sorted by class
-    spare: np.ndarray
-    class_ends: np.ndarray
-    class_weights: np.ndarray
-    state: np.ndarray
+class _Workspace(NamedTuple):
+    """The data, and the state of the tree that is being grown."""
+
+    matrix: np.ndarray  # (columns, rows)
+    labels: np.ndarray  # (rows,)
+    class_weights: np.ndarray  # (classes,)
+    rows: np.ndarray  # row numbers; a node is a range of these, made of one run for each class that it holds
+    right_rows: np.ndarray  # the right child's rows, while a node is partitioned
+    run_ends: np.ndarray  # where each run of the current node ends in `rows`
+    run_weights: np.ndarray  # the weight of each run's class
+    random_state: np.ndarray  # one uint64
 
 
 @inline
-def _draw(state: np.ndarray, below: int) -> np.int64:
-    state[0] = state[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-    return np.int64((state[0] >> np.uint64(32)) * np.uint64(below) >> np.uint64(32))
+def _random_below(state: np.ndarray, limit: int) -> np.int64:
+    state[0] = state[0] * np.uint64(_LCG_MULTIPLIER) + np.uint64(_LCG_INCREMENT)
+    high_half = state[0] >> np.uint64(32)  # the generator's low bits have short periods
+    return np.int64((high_half * np.uint64(limit)) >> np.uint64(32))
 
 
 @inline
-def _gain(grove: _Grove, base: int, cut: float, start: int, classes: int) -> float:
-    """The fall in weighted Gini impurity, or -1 when one side is empty."""
-    left = right = left_squares = right_squares = squares = 0.0
-    for which in range(classes):
-        end, above = grove.class_ends[which], 0
+def _find_runs(work: _Workspace, start: int, end: int) -> int:
+    """Record the runs of the node `rows[start:end]`, and count them."""
+    runs = 0
+    for at in range(start, end):
+        label = peek(work.labels, peek(work.rows, at))
+        work.run_ends[runs] = at + 1
+        work.run_weights[runs] = peek(work.class_weights, label)
+        run_is_over = at + 1 == end or peek(work.labels, peek(work.rows, at + 1)) != label
+        runs += run_is_over
+    return runs
+
+
+@inline
+def _random_value(work: _Workspace, column_start: int, start: int, end: int) -> float:
+    """A column's value in a random row of the node."""
+    row = peek(work.rows, start + _random_below(work.random_state, end - start))
+    return peek(work.matrix, column_start + row)
+
+
+@inline
+def _gain(work: _Workspace, column_start: int, threshold: float, start: int, runs: int) -> float:
+    """The fall in weighted Gini impurity from splitting the node there, or _NO_SPLIT if one side is empty."""
+    left_total = right_total = 0.0
+    left_squares = right_squares = node_squares = 0.0
+    for run in range(runs):
+        end = work.run_ends[run]
+        above = 0
         for at in range(start, end):
-            above += peek(grove.matrix, base + peek(grove.rows, at)) > cut
-        high, low = above * grove.class_weights[which], (end - start - above) * grove.class_weights[which]
-        left, right, start = left + low, right + high, end
-        left_squares, right_squares, squares = (
-            left_squares + low * low,
-            right_squares + high * high,
-            squares + (low + high) ** 2,
-        )
-    return left_squares / left + right_squares / right - squares / (left + right) if left and right else -1.0
+            above += peek(work.matrix, column_start + peek(work.rows, at)) > threshold
+        left = (end - start - above) * work.run_weights[run]
+        right = above * work.run_weights[run]
+        left_total += left
+        right_total += right
+        left_squares += left * left
+        right_squares += right * right
+        node_squares += (left + right) ** 2
+        start = end
+    if left_total == 0 or right_total == 0:
+        return _NO_SPLIT
+    return left_squares / left_total + right_squares / right_total - node_squares / (left_total + right_total)
+
+
+@inline
+def _partition(work: _Workspace, column_start: int, threshold: float, start: int, end: int) -> int:
+    """Move the node's rows above `threshold` to its end, keeping their order. Returns where they start."""
+    left_end = start
+    right_count = 0
+    for at in range(start, end):
+        row = peek(work.rows, at)
+        above = peek(work.matrix, column_start + row) > threshold
+        # Writing to both sides and advancing one avoids a branch that the processor could not predict.
+        work.rows[np.uint64(left_end)] = row
+        work.right_rows[np.uint64(right_count)] = row
+        left_end += 1 - above
+        right_count += above
+    for at in range(right_count):
+        work.rows[left_end + at] = work.right_rows[at]
+    return left_end
 
 
 @inner
-def _split(grove: _Grove, columns: np.ndarray, tries: int, start: int, end: int, gains: np.ndarray) -> int:
-    """Credit the best of `tries` random cuts, and partition the node by it. Returns where, or `start` for a leaf."""
-    rows, classes = grove.rows, 0
-    for at in range(start, end):
-        label = peek(grove.labels, peek(rows, at))
-        grove.class_ends[classes], grove.class_weights[classes] = at + 1, peek(grove.weights, label)
-        classes += at + 1 == end or peek(grove.labels, peek(rows, at + 1)) != label
-    best, best_column, best_cut = -1.0, 0, np.float32(0)
-    for attempt in range(3 * tries if classes > 1 else 0):
-        if attempt >= tries and best >= 0:
-            break
-        column = columns[_draw(grove.state, len(columns))]
-        base = column * grove.matrix.shape[1]
-        a = peek(grove.matrix, base + peek(rows, start + _draw(grove.state, end - start)))
-        b = peek(grove.matrix, base + peek(rows, start + _draw(grove.state, end - start)))
-        cut = np.float32((a + b) / 2)
-        gain = _gain(grove, base, cut, start, classes)
-        if gain < 0:  # both rows held the node's largest value
-            cut = np.nextafter(cut, np.float32(-np.inf))
-            gain = _gain(grove, base, cut, start, classes)
-        if gain > best:
-            best, best_column, best_cut = gain, column, cut
-    if best < 0:
+def _split(work: _Workspace, columns: np.ndarray, tries: int, start: int, end: int, gains: np.ndarray) -> int:
+    """Partition a node by the best of `tries` random splits, and add its gain to its column in `gains`.
+
+    Returns where the right child starts, or `start` for a leaf.
+    """
+    runs = _find_runs(work, start, end)
+    if runs == 1:
         return start
-    gains[best_column] += best
-    low, high = start, 0
-    for at in range(start, end):
-        row = peek(rows, at)
-        above = peek(grove.matrix, best_column * grove.matrix.shape[1] + row) > best_cut
-        rows[np.uint64(low)] = grove.spare[np.uint64(high)] = row
-        low, high = low + 1 - above, high + above
-    for at in range(high):
-        rows[low + at] = grove.spare[at]
-    return low
+    best_gain = _NO_SPLIT
+    best_column = 0
+    best_threshold = np.float32(0)
+    for attempt in range(_RETRY_FACTOR * tries):
+        if attempt >= tries and best_gain >= 0:
+            break
+        column = columns[_random_below(work.random_state, len(columns))]
+        column_start = column * work.matrix.shape[1]
+        first = _random_value(work, column_start, start, end)
+        second = _random_value(work, column_start, start, end)
+        threshold = np.float32((first + second) / 2)
+        gain = _gain(work, column_start, threshold, start, runs)
+        if gain < 0:  # both rows held the node's largest value
+            threshold = np.nextafter(threshold, np.float32(-np.inf))
+            gain = _gain(work, column_start, threshold, start, runs)
+        if gain > best_gain:
+            best_gain = gain
+            best_column = column
+            best_threshold = threshold
+    if best_gain < 0:
+        return start
+    gains[best_column] += best_gain
+    return _partition(work, best_column * work.matrix.shape[1], best_threshold, start, end)
 
 
 @kernel
 def _grow(
-    grove: _Grove,
+    work: _Workspace,
     by_class: np.ndarray,
     columns: np.ndarray,
     trees: int,
     tries: int,
-    stack: np.ndarray,
+    node_ends: np.ndarray,
     halt: np.ndarray,
     gains: np.ndarray,
 ) -> None:
+    """Grow each tree depth first. `node_ends` is a stack: the ends of the nodes that are still to be split."""
     for _ in range(trees):
-        if fetch_add(halt, 0, 0):
+        if is_halted(halt):
             return
         for at in range(len(by_class)):
-            grove.rows[at] = by_class[at]
-        start, depth, stack[0] = 0, 0, len(by_class)
+            work.rows[at] = by_class[at]
+        start = 0
+        depth = 0
+        node_ends[0] = len(by_class)
         while depth >= 0:
+            end = node_ends[depth]
             middle = start
-            if stack[depth] - start >= _SMALLEST_NODE:
-                middle = _split(grove, columns, tries, start, stack[depth], gains)
-            if middle > start:
+            if end - start >= _MIN_ROWS_TO_SPLIT:
+                middle = _split(work, columns, tries, start, end, gains)
+            if middle > start:  # go on with the left child
                 depth += 1
-                stack[depth] = middle
-            else:
-                start, depth = stack[depth], depth - 1
+                node_ends[depth] = middle
+            else:  # a leaf: the next node starts where it ends
+                start = end
+                depth -= 1
 
 
 def importances(
@@ -125,18 +180,23 @@ def importances(
     seed: int,
     halt: np.ndarray,
 ) -> np.ndarray:
-    """For each column of `matrix`, from trees on `rows` that may use `columns`."""
-    room = np.empty((3, len(rows) + 1), np.int64)
-    grove = _Grove(
-        matrix,
-        labels,
-        weights,
-        room[0],
-        room[1],
-        np.empty(len(weights), np.int64),
-        np.empty(len(weights)),
-        np.array([seed], np.uint64),
+    """The total gain of each column of `matrix` (columns, rows), in trees on `rows` that may use `columns`.
+
+    `weights` has one weight for each class.
+    """
+    work = _Workspace(
+        matrix=matrix,
+        labels=labels,
+        class_weights=weights,
+        rows=np.empty(len(rows) + 1, np.int64),
+        right_rows=np.empty(len(rows) + 1, np.int64),
+        run_ends=np.empty(len(weights), np.int64),
+        run_weights=np.empty(len(weights)),
+        random_state=np.array([seed], np.uint64),
     )
-    gains, by_class = np.zeros(len(matrix)), rows[np.argsort(labels[rows], kind="stable")]
-    _grow(grove, by_class, columns, trees, max(round(len(columns) ** 0.5), min(len(columns), 3)), room[2], halt, gains)
+    by_class = rows[np.argsort(labels[rows], kind="stable")]
+    tries = max(round(len(columns) ** 0.5), min(len(columns), _MIN_TRIES))
+    node_ends = np.empty(len(rows) + 1, np.int64)
+    gains = np.zeros(len(matrix))
+    _grow(work, by_class, columns, trees, tries, node_ends, halt, gains)
     return gains

@@ -1,132 +1,195 @@
-"""Cross-validated SVM predictions: a duel for each pair of classes, in each fold."""
+"""Cross-validated SVM predictions, one against one: a binary SVM for each pair of classes, in each fold.
+
+In the pair (a, b), class a comes first and has the target +1. A row's margin is the least, over its class's
+pairs, of its decision value signed towards its own class.
+"""
 
 import numpy as np
 
-from swarmsift.compiled import inner, kernel
+from swarmsift.compiled import inline, inner, kernel
 from swarmsift.models.batch import FRAGILE, SOUND, UNCONVERGED, Batch, Rows
 from swarmsift.models.kernels.distances import LINEAR, pack, padded, selected_columns
-from swarmsift.models.kernels.lanes import fetch_add
+from swarmsift.models.kernels.signals import is_halted, take_ticket
 
 from . import gram
 from .memory import Classes, Fit, Workspace
 from .row_cache import RowCache, clear
-from .smo import TOLERANCE, bar_padding
-from .solver import intercept, set_bounds, solve
-from .voting import decide
+from .smo import TOLERANCE, Dual, start_from_zero
+from .solver import find_intercept, solve, warm_start
+from .voting import predict_fold
 
-_LOOSE_INTERCEPT = 0.02
-_DROWNED = 0.2
+# These two are in units of the decision value, which is 1 on the margin.
+_MAX_INTERCEPT_INTERVAL = 0.02  # in a wider one, the choice of intercept may change predictions
+_MAX_DECISION_ERROR = 0.2  # with more from rounding, the optimum found is that of the rounding errors
+_FLOAT32_ERROR = 3e-8  # 2^-25: the rounding of a float32 just under 1
+
+
+@inline
+def _start_pair(rows: Rows, classes: Classes, work: Workspace, fit: Fit, a: int, b: int) -> RowCache:
+    """Set up `work.members` and `work.dual` for a class pair, and return its empty cache of kernel rows."""
+    start_a = classes.starts[a]
+    start_b = classes.starts[b]
+    size_a = classes.starts[a + 1] - start_a
+    size_b = classes.starts[b + 1] - start_b
+    size = size_a + size_b
+    for at in range(size_a):
+        work.members[at] = classes.rows[start_a + at]
+        work.dual.target[at] = 1
+    for at in range(size_b):
+        work.members[size_a + at] = classes.rows[start_b + at]
+        work.dual.target[size_a + at] = -1
+    start_from_zero(work.dual, size)
+    if len(fit.gram) == 0:
+        pack(rows.matrix, fit.columns, work.members[:size], work.packed)
+    cache = RowCache(
+        packed=work.packed,
+        size=size,
+        dims=len(fit.columns),
+        gamma=fit.gamma,
+        shift=fit.shift,
+        values=work.cache_values,
+        start=work.cache_start,
+        owner=work.cache_owner,
+        counters=work.cache_counters,
+        gram=fit.gram,
+        gram_stride=padded(len(rows.labels)),
+        first_start=start_a,
+        first_size=size_a,
+        second_start=start_b,
+    )
+    clear(cache)
+    return cache
+
+
+@inline
+def _set_bounds(rows: Rows, dual: Dual, members: np.ndarray, size_a: int, fold: int, C_a: float, C_b: float) -> None:
+    """Allow [0, C_a] to class a's training rows, [-C_b, 0] to class b's, and only 0 to the rest."""
+    has_both_classes = C_a > 0 and C_b > 0
+    for at in range(len(members)):
+        own_fold = rows.folds[members[at]]
+        trains = has_both_classes & (own_fold < fold if rows.ordered else own_fold != fold)
+        in_a = at < size_a
+        dual.upper[at] = C_a if trains & in_a else 0.0
+        dual.lower[at] = -C_b if trains & (not in_a) else 0.0
+
+
+@inline
+def _lower_margins(
+    rows: Rows, dual: Dual, members: np.ndarray, fold: int, intercept: float, margins: np.ndarray
+) -> None:
+    """Take this pair's decision values into the margins of its held-out rows."""
+    for at in range(len(members)):
+        row = members[at]
+        if rows.folds[row] == fold:
+            margin = 1 + dual.target[at] * (intercept - dual.gradient[at])  # the target times the decision value
+            margins[row] = min(margins[row], margin)
+
+
+@inline
+def _save_multipliers(dual: Dual, members: np.ndarray, size_a: int, a: int, b: int, coefficients: np.ndarray) -> float:
+    """Copy the pair's multipliers to `coefficients` (rows, opposing class), and return their Euclidean norm."""
+    squares = 0.0
+    for at in range(len(members)):
+        opposing = b if at < size_a else a
+        coefficients[members[at], opposing] = dual.alpha[at]
+        squares += dual.alpha[at] ** 2
+    return np.sqrt(squares)
 
 
 @inner
-def _duel(rows: Rows, classes: Classes, batch: Batch, work: Workspace, fit: Fit, a: int, b: int) -> int:
-    """Train class `a` against `b` in each fold, and lower the margins of their held-out rows."""
-    size_a = classes.starts[a + 1] - classes.starts[a]
-    size = size_a + classes.starts[b + 1] - classes.starts[b]
-    members, dual, margins, status = work.members[:size], work.dual, batch.margins[fit.candidate], SOUND
-    for at in range(size):
-        members[at] = classes.rows[classes.starts[a] + at if at < size_a else classes.starts[b] + at - size_a]
-        dual.alpha[at], dual.gradient[at] = 0, 1 if at < size_a else -1
-    bar_padding(dual, size)
-    if not len(fit.gram):
-        pack(rows.matrix, fit.columns, members, work.packed)
-    cache = RowCache(
-        work.packed,
-        size,
-        len(fit.columns),
-        fit.gamma,
-        fit.shift,
-        work.values,
-        work.start,
-        work.owner,
-        work.counters,
-        fit.gram,
-        padded(len(rows.labels)),
-        (classes.starts[a], size_a, classes.starts[b]),
-    )
-    clear(cache)
-    hard = False
-
+def _train_pair(rows: Rows, classes: Classes, batch: Batch, work: Workspace, fit: Fit, a: int, b: int) -> int:
+    """Train class `a` against `b` in each fold, starting each from the last. Returns the worst status."""
+    cache = _start_pair(rows, classes, work, fit, a, b)
+    members = work.members[: cache.size]
+    size_a = cache.first_size
+    dual = work.dual
+    status = SOUND
+    pivoted = False  # if one fold had to pivot, the next will too
     for fold in range(fit.first_fold, fit.end_fold):
-        bound_a, bound_b = fit.C * classes.weights[fold, a], fit.C * classes.weights[fold, b]
-        contested = bound_a > 0 and bound_b > 0
-        for at in range(size):
-            own = rows.folds[members[at]]
-            trains = contested & (own < fold if rows.ordered else own != fold)
-            work.bounds[at] = (bound_a if at < size_a else -bound_b) * trains
-        set_bounds(cache, dual, work.bounds)
-        offset = 1.0 if bound_a > 0 else -1.0
-        if contested:
-            converged, hard = solve(cache, dual, work.basis, size_a, hard, batch.halt)
+        C_a = fit.C * classes.weights[fold, a]
+        C_b = fit.C * classes.weights[fold, b]
+        _set_bounds(rows, dual, members, size_a, fold, C_a, C_b)
+        warm_start(cache, dual)
+        if C_a > 0 and C_b > 0:
+            converged, pivoted = solve(cache, dual, work.basis, pivoted, batch.halt)
             if not converged:
                 status = UNCONVERGED
-            offset, play = intercept(dual, size)
-            # With unequal bounds, rounding decides whether libsvm takes the middle of that range or an end.
-            if play > _LOOSE_INTERCEPT and bound_a != bound_b:
+            intercept, interval = find_intercept(dual, cache.size)
+            # With unequal bounds, rounding decides whether libsvm takes the middle of that interval or an end.
+            if interval > _MAX_INTERCEPT_INTERVAL and C_a != C_b:
                 status = max(status, FRAGILE)
-        work.intercepts[fold - fit.first_fold, a, b] = offset
-        coefficients, squares = work.coefficients[fold - fit.first_fold], 0.0
-        for at in range(size):
-            squares += dual.alpha[at] ** 2
-            row, sign = members[at], 1 if at < size_a else -1
-            coefficients[row, b if at < size_a else a] = dual.alpha[at]
-            if rows.folds[row] == fold:
-                margins[row] = min(margins[row], 1 + sign * (offset - dual.gradient[at]))
-        if np.sqrt(squares) * fit.rounding > _DROWNED:  # the optimum that it reached is that of the rounding errors
+        else:  # a class that the fold does not train on always loses
+            intercept = 1.0 if C_a > 0 else -1.0
+
+        _lower_margins(rows, dual, members, fold, intercept, batch.margins[fit.candidate])
+        work.intercepts[fold - fit.first_fold, a, b] = intercept
+        norm = _save_multipliers(dual, members, size_a, a, b, work.coefficients[fold - fit.first_fold])
+        if norm * fit.kernel_error > _MAX_DECISION_ERROR:
             status = UNCONVERGED
     return status
 
 
+@inline
+def _shift_and_error(rows: Rows, columns: np.ndarray, gamma: float) -> tuple[np.float32, float]:
+    """The shift that keeps most digits of the kernel values, and the rounding error that they are left with."""
+    variance = 0.0
+    for column in columns:
+        variance += rows.variances[column]
+    if gamma == LINEAR:
+        return np.float32(0), _FLOAT32_ERROR * variance
+    mean_exponent = 2 * gamma * variance  # two rows' mean squared distance is twice the variance
+    shift = np.float32(1 if mean_exponent < 1 else 0)
+    return shift, _FLOAT32_ERROR * min(mean_exponent, 1)
+
+
 @inner
 def _too_close_to_call(rows: Rows, margins: np.ndarray) -> bool:
-    held = close = 0
+    """Whether the solver's tolerance could flip more than one held-out row plus 1% of them."""
+    held_out = close = 0
     for row in range(len(margins)):
-        held += rows.folds[row] >= 0
+        held_out += rows.folds[row] >= 0
         close += abs(margins[row]) < TOLERANCE
-    return close > 1 + held // 100
+    return close > 1 + held_out // 100
 
 
 @kernel
 def predict_batch(
     rows: Rows, classes: Classes, batch: Batch, work: Workspace, Cs: np.ndarray, gammas: np.ndarray
 ) -> None:
+    """Take candidates from `batch` until none is left, and fill in their results.
+
+    `Cs` and `gammas` are (candidates,). A candidate that a halt cuts off stays PENDING.
+    """
+    size = len(rows.labels)
+    folds_at_a_time = len(work.coefficients)
     for _ in range(len(batch.masks)):
-        candidate = fetch_add(batch.ticket, 0, 1)
+        candidate = take_ticket(batch.ticket)
         if candidate >= len(batch.masks):
             return
-        columns = work.columns[: selected_columns(batch.masks[candidate], rows.offsets, work.columns)]
-        C, gamma = Cs[candidate], gammas[candidate]
-        spread = 0.0
-        for column in columns:
-            spread += rows.variances[column]
-        shift = np.float32(gamma != LINEAR and gamma * spread < 0.5)
-        rounding = 3e-8 * (spread if gamma == LINEAR else min(2 * gamma * spread, 1))
-        shared = work.gram[:0]
-        if gram.worth_computing(len(rows.labels), len(columns), rows.n_classes, len(work.gram)):
+        dims = selected_columns(batch.masks[candidate], rows.offsets, work.columns)
+        columns = work.columns[:dims]
+        gamma = np.float32(gammas[candidate])
+        shift, kernel_error = _shift_and_error(rows, columns, gammas[candidate])
+        kernel_matrix = work.gram[:0]
+        if gram.worth_computing(size, dims, rows.n_classes, len(work.gram)):
             pack(rows.matrix, columns, classes.rows, work.packed)
-            gram.compute(work.packed, len(rows.labels), len(columns), np.float32(gamma), shift, work.values, work.gram)
-            shared = work.gram
-        status, at_a_time = SOUND, len(work.coefficients)
-        for first in range(0, rows.n_folds, at_a_time):
+            gram.compute(work.packed, size, dims, gamma, shift, work.cache_values, work.gram)
+            kernel_matrix = work.gram
+
+        status = SOUND
+        for first_fold in range(0, rows.n_folds, folds_at_a_time):
+            end_fold = min(first_fold + folds_at_a_time, rows.n_folds)
             fit = Fit(
-                candidate,
-                columns,
-                C,
-                np.float32(gamma),
-                shift,
-                rounding,
-                shared,
-                first,
-                min(first + at_a_time, rows.n_folds),
+                candidate, columns, Cs[candidate], gamma, shift, kernel_error, kernel_matrix, first_fold, end_fold
             )
             for a in range(rows.n_classes):
                 for b in range(a + 1, rows.n_classes):
-                    status = max(status, _duel(rows, classes, batch, work, fit, a, b))
-                    if fetch_add(batch.halt, 0, 0):
+                    status = max(status, _train_pair(rows, classes, batch, work, fit, a, b))
+                    if is_halted(batch.halt):
                         return
-            for fold in range(fit.first_fold, fit.end_fold):
-                decide(rows, classes, batch, work, fit, fold)
-        if fetch_add(batch.halt, 0, 0):
+            for fold in range(first_fold, end_fold):
+                predict_fold(rows, classes, batch, work, fit, fold)
+        if is_halted(batch.halt):
             return
         if _too_close_to_call(rows, batch.margins[candidate]):
             status = max(status, FRAGILE)

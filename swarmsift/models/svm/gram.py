@@ -1,4 +1,4 @@
-"""The whole kernel matrix of one candidate, for when its distances are dear and many duels share them."""
+"""The whole kernel matrix of one candidate, for when its distances are costly or many class pairs share them."""
 
 import numpy as np
 
@@ -6,34 +6,45 @@ from swarmsift.compiled import inner
 from swarmsift.models.kernels.distances import padded, similarity, square_norms, to_next_four
 from swarmsift.models.kernels.lanes import WIDTH, load, peek, store
 
-MOST_ROWS = 5200
-_LARGEST_ROUGH_EXPONENT = 10  # keeps the error of distances from dot products near float32's own
+MOST_ROWS = 5200  # 108 MB for each thread
+# With fewer columns, computing rows on demand is cheaper. Several class pairs would each compute theirs again.
+_MIN_DIMS_FOR_ONE_PAIR = 48
+_MIN_DIMS_FOR_SEVERAL_PAIRS = 12
+_MAX_EXPONENT_FOR_DOT_PRODUCTS = 10  # gamma times a squared norm; keeps their error near float32's own
 
 
 @inner
-def worth_computing(size: int, dims: int, n_classes: int, room: int) -> bool:
-    return padded(size) ** 2 + WIDTH <= room and dims >= (48 if n_classes == 2 else 12)
+def worth_computing(size: int, dims: int, n_classes: int, cells: int) -> bool:
+    """Whether the matrix of `size` rows fits in that many cells, and saves time."""
+    fits = padded(size) ** 2 + WIDTH <= cells
+    return fits and dims >= (_MIN_DIMS_FOR_ONE_PAIR if n_classes == 2 else _MIN_DIMS_FOR_SEVERAL_PAIRS)
 
 
 @inner
 def compute(
-    packed: np.ndarray, size: int, dims: int, gamma: float, shift: float, room: np.ndarray, out: np.ndarray
+    packed: np.ndarray, size: int, dims: int, gamma: float, shift: float, scratch: np.ndarray, out: np.ndarray
 ) -> None:
-    """Each tile below the diagonal is computed, then mirrored."""
+    """Write the matrix to `out`, as flat (padded size, padded size). `scratch` needs room for one of its rows.
+
+    Each tile of 16 by 16 up to the diagonal is computed, then mirrored.
+    """
     stride = padded(size)
     store(out, stride * stride, 0)  # a copy of the last row reads this far
-    longest = square_norms(packed, size, dims, room)
-    norms = room if 0 < gamma * longest < _LARGEST_ROUGH_EXPONENT else room[:0]
+    largest_norm = square_norms(packed, size, dims, scratch)
+    uses_dot_products = 0 < gamma * largest_norm < _MAX_EXPONENT_FOR_DOT_PRODUCTS
+    norms = scratch if uses_dot_products else scratch[:0]
     for top in range(0, stride, WIDTH):
         for left in range(0, top + 1, WIDTH):
             for row in range(top, top + WIDTH, 4):
-                a, b, c, d = to_next_four(packed, left, row, dims, norms)
-                store(out, row * stride + left, a)
-                store(out, (row + 1) * stride + left, b)
-                store(out, (row + 2) * stride + left, c)
-                store(out, (row + 3) * stride + left, d)
+                to_a, to_b, to_c, to_d = to_next_four(packed, left, row, dims, norms)
+                store(out, row * stride + left, to_a)
+                store(out, (row + 1) * stride + left, to_b)
+                store(out, (row + 2) * stride + left, to_c)
+                store(out, (row + 3) * stride + left, to_d)
             for row in range(top, top + WIDTH):
-                store(out, row * stride + left, similarity(load(out, row * stride + left), gamma, shift))
-            for column in range(left, left + WIDTH * (left < top)):
-                for lane in range(WIDTH):
-                    out[np.uint64(column * stride + top + lane)] = peek(out, (top + lane) * stride + column)
+                cell = row * stride + left
+                store(out, cell, similarity(load(out, cell), gamma, shift))
+            if left < top:
+                for column in range(left, left + WIDTH):
+                    for lane in range(WIDTH):
+                        out[np.uint64(column * stride + top + lane)] = peek(out, (top + lane) * stride + column)

@@ -11,88 +11,109 @@ from swarmsift.threads import Scratch
 from . import gram
 from .pivoting import Basis, empty_basis
 from .row_cache import MIN_SLOTS
-from .smo import Dual
+from .smo import Dual, empty_dual
 
-_MODEL_CELLS = 8_000_000
-SUPPORT_AT_ONCE = 64
+_MAX_COEFFICIENTS = 8_000_000  # 32 MB; with more, as in leave-one-out, the folds are trained some at a time
+SUPPORT_AT_ONCE = 64  # their kernel values with 16 queries take 4 kB, and stay in the first-level cache
 
 
 class Classes(NamedTuple):
+    """The rows arranged by class, which all threads and candidates share."""
+
     rows: np.ndarray  # row numbers, sorted by class
-    places: np.ndarray  # each row's place in that order
-    starts: np.ndarray
-    weights: np.ndarray  # (folds, classes); 0 when the fold does not train on the class
+    positions: np.ndarray  # (rows,) where each is in that order
+    starts: np.ndarray  # (classes + 1,) where each class starts in it
+    weights: np.ndarray  # (folds, classes) the factor on C; 0 when the fold does not train on the class
 
 
 class Workspace(NamedTuple):
-    columns: np.ndarray
-    members: np.ndarray
-    bounds: np.ndarray
-    packed: np.ndarray
-    queries: np.ndarray
-    values: np.ndarray
-    gram: np.ndarray
-    start: np.ndarray
-    owner: np.ndarray
-    counters: np.ndarray
+    """One thread's memory."""
+
+    columns: np.ndarray  # the candidate's matrix columns
+    members: np.ndarray  # row numbers: of a class pair in training, of the support vectors in voting
+    packed: np.ndarray  # the values of those rows
+    gram: np.ndarray  # room for the whole kernel matrix, or empty
+
+    # Training.
+    cache_values: np.ndarray  # these four back the `RowCache`
+    cache_start: np.ndarray
+    cache_owner: np.ndarray
+    cache_counters: np.ndarray
     dual: Dual
     basis: Basis
-    coefficients: np.ndarray  # (folds at a time, rows, opposing class)
+
+    # The trained models.
+    coefficients: np.ndarray  # (folds at a time, rows, opposing class) signed multipliers
     intercepts: np.ndarray  # (folds at a time, class, later class)
-    sums: np.ndarray
-    votes: np.ndarray
 
-
-def class_layout(rows: Rows, balanced: bool) -> Classes:
-    width = rows.n_classes + 1
-    cells = np.bincount((rows.folds + 1) * width + rows.labels, minlength=(rows.n_folds + 1) * width)
-    held = cells.reshape(-1, width)[:, :-1]
-    totals = held.sum(axis=0)
-    counts = held.cumsum(axis=0)[:-1] if rows.ordered else totals - held[1:]
-    weights = (counts > 0).astype(float)
-    if balanced:
-        weights *= (counts.sum(axis=1) / weights.sum(axis=1))[:, None] / np.maximum(counts, 1)
-    order = np.argsort(rows.labels, kind="stable")
-    return Classes(order, np.argsort(order), np.append(0, totals.cumsum()), weights)
-
-
-def _dual(size: int) -> Dual:
-    return Dual(*np.empty((3, size)), *(np.empty(size, np.float32) for _ in range(3)))
-
-
-def workspace(rows: Rows, scratch: Scratch, cache_cells: int) -> Workspace:
-    size, k, widest = len(rows.labels) + WIDTH, rows.n_classes, len(rows.matrix)
-    pair = int(np.sort(np.bincount(rows.labels)[:k])[-2:].sum()) + WIDTH
-    folds = min(rows.n_folds, max(1, _MODEL_CELLS // (size * k)))
-    return Workspace(
-        columns=np.empty(len(rows.matrix), np.int64),
-        members=np.empty(size, np.int64),
-        bounds=np.empty(size),
-        packed=scratch("packed", size * widest),
-        queries=scratch("queries", WIDTH * widest),
-        values=scratch("kernel", max(min(pair * pair, cache_cells), MIN_SLOTS * pair, size)),
-        gram=scratch("gram", size**2 + WIDTH if size <= gram.MOST_ROWS and rows.labels.max() < k else 0),
-        start=np.empty(size, np.int64),
-        owner=np.empty(size, np.int64),
-        counters=np.zeros(2, np.int64),
-        dual=_dual(size),
-        basis=empty_basis(pair),
-        coefficients=np.zeros((folds, size, k), np.float32),
-        intercepts=np.zeros((folds, k, k)),
-        sums=np.empty((k * k + SUPPORT_AT_ONCE) * WIDTH, np.float32),
-        votes=np.empty(k, np.int64),
-    )
+    # Voting, on 16 query rows at a time.
+    undecided: np.ndarray  # the rows that need a vote
+    packed_queries: np.ndarray
+    query_starts: np.ndarray  # (WIDTH,) where each query's row starts in `gram`
+    query_kernel: np.ndarray  # flat (SUPPORT_AT_ONCE, WIDTH)
+    sums: np.ndarray  # flat (class, opposing class, WIDTH): what the class adds to the pair's decision values
+    votes: np.ndarray  # (classes,)
 
 
 class Fit(NamedTuple):
-    """One candidate, in some of the folds."""
+    """One candidate, in the folds `first_fold` up to `end_fold`."""
 
     candidate: int
     columns: np.ndarray
     C: float
     gamma: np.float32
-    shift: np.float32
-    rounding: float  # of a kernel value
-    gram: np.ndarray
+    shift: np.float32  # see `similarity`
+    kernel_error: float  # the typical rounding error of a kernel value
+    gram: np.ndarray  # the kernel matrix, with rows sorted by class; empty if it was not worth computing
     first_fold: int
     end_fold: int
+
+
+def class_layout(rows: Rows, balanced: bool) -> Classes:
+    """With `balanced`, each class weighs the same in a fold, as with scikit-learn's `class_weight="balanced"`."""
+    # Line 0 counts the rows that no fold holds out. The last column, for rows with no label, is dropped.
+    width = rows.n_classes + 1
+    cells = np.bincount((rows.folds + 1) * width + rows.labels, minlength=(rows.n_folds + 1) * width)
+    by_fold = cells.reshape(-1, width)[:, :-1]
+    class_sizes = by_fold.sum(axis=0)
+    training_sizes = by_fold.cumsum(axis=0)[:-1] if rows.ordered else class_sizes - by_fold[1:]
+    weights = (training_sizes > 0).astype(float)
+    if balanced:
+        mean_size = training_sizes.sum(axis=1) / weights.sum(axis=1)
+        weights *= mean_size[:, None] / np.maximum(training_sizes, 1)
+    order = np.argsort(rows.labels, kind="stable")
+    return Classes(rows=order, positions=np.argsort(order), starts=np.append(0, class_sizes.cumsum()), weights=weights)
+
+
+def workspace(rows: Rows, scratch: Scratch, cache_cells: int) -> Workspace:
+    """Memory for any candidate on `rows`, with about `cache_cells` cached kernel values at most."""
+    n_classes = rows.n_classes
+    n_columns = len(rows.matrix)
+    size = len(rows.labels) + WIDTH  # the last block may run past the last row
+    class_sizes = np.bincount(rows.labels)[:n_classes]
+    pair_size = int(np.sort(class_sizes)[-2:].sum()) + WIDTH  # of the largest pair
+    cache_cells = min(pair_size * pair_size, cache_cells)
+    cache_cells = max(cache_cells, MIN_SLOTS * pair_size, size)  # `gram.compute` borrows `size` of them
+    all_labelled = rows.labels.max() < n_classes
+    gram_cells = size**2 + WIDTH if size <= gram.MOST_ROWS and all_labelled else 0
+    folds_at_a_time = min(rows.n_folds, max(1, _MAX_COEFFICIENTS // (size * n_classes)))
+    return Workspace(
+        columns=np.empty(n_columns, np.int64),
+        members=np.empty(size, np.int64),
+        packed=scratch("packed", size * n_columns),
+        gram=scratch("gram", gram_cells),
+        cache_values=scratch("kernel", cache_cells),
+        cache_start=np.empty(size, np.int64),
+        cache_owner=np.empty(size, np.int64),
+        cache_counters=np.zeros(2, np.int64),
+        dual=empty_dual(size),
+        basis=empty_basis(pair_size),
+        coefficients=np.zeros((folds_at_a_time, size, n_classes), np.float32),
+        intercepts=np.zeros((folds_at_a_time, n_classes, n_classes)),
+        undecided=np.empty(size, np.int64),
+        packed_queries=scratch("queries", WIDTH * n_columns),
+        query_starts=np.empty(WIDTH, np.int64),
+        query_kernel=np.empty(SUPPORT_AT_ONCE * WIDTH, np.float32),
+        sums=np.empty(n_classes * n_classes * WIDTH, np.float32),
+        votes=np.empty(n_classes, np.int64),
+    )

@@ -1,61 +1,93 @@
-"""How much each feature gives to a trained SVM's margin, summed over the class pairs."""
+"""How much each feature gives to a trained SVM's margin, summed over the class pairs.
+
+Throughout, `vectors` is the support vectors as (columns, vectors + padding), feature f owns the columns
+`offsets[f]:offsets[f + 1]`, and `alphas` is the signed multipliers as (vectors, opposing class).
+"""
 
 import numpy as np
 
-from swarmsift.compiled import kernel
+from swarmsift.compiled import inline, kernel
 from swarmsift.models.batch import Rows
 from swarmsift.models.kernels.distances import LINEAR, similarity
-from swarmsift.models.kernels.lanes import WIDTH, fetch_add, load, maximum, multiply_add, splat, store
+from swarmsift.models.kernels.lanes import WIDTH, Lanes, load, maximum, multiply_add, splat, store
+from swarmsift.models.kernels.signals import is_halted
+
+
+@inline
+def _multiplier_products(labels: np.ndarray, alphas: np.ndarray, row: int, out: np.ndarray) -> None:
+    """For each earlier vector, its multiplier times that of `row`, summed over the class pairs that hold both."""
+    for other in range(row):
+        out[other] = alphas[other, labels[row]] * alphas[row, labels[other]]  # zero within one class
+        if labels[other] == labels[row]:
+            for opposing in range(alphas.shape[1]):
+                out[other] += alphas[other, opposing] * alphas[row, opposing]
+
+
+@inline
+def _squared_distances(vectors: np.ndarray, block: int, row: int, first: int, stop: int) -> Lanes:
+    """From a block of vectors to one vector, over the columns `first` up to `stop`."""
+    total = splat(0)
+    for column in range(first, stop):
+        difference = load(vectors, column * vectors.shape[1] + block) - vectors[column, row]
+        total = multiply_add(difference, difference, total)
+    return total
 
 
 @kernel
-def _kernel_losses(
+def _rbf_losses(
     vectors: np.ndarray,
     offsets: np.ndarray,
     labels: np.ndarray,
     alphas: np.ndarray,
     gamma: float,
-    weights: np.ndarray,
+    products: np.ndarray,
     halt: np.ndarray,
     sums: np.ndarray,
 ) -> None:
-    stride = vectors.shape[1]
+    """Add each feature's loss to its lanes of `sums` (features, WIDTH). `products` is scratch, and starts at zero."""
     for row in range(len(labels)):
-        if fetch_add(halt, 0, 0):
+        if is_halted(halt):
             return
-        for other in range(row):
-            # Two rows of one class meet in all its duels; two of different classes in one.
-            weights[other] = alphas[other, labels[row]] * alphas[row, labels[other]]
-            for duel in range(alphas.shape[1] * (labels[other] == labels[row])):
-                weights[other] += alphas[other, duel] * alphas[row, duel]
+        _multiplier_products(labels, alphas, row, products)
         for block in range(0, row, WIDTH):
-            whole, weight = splat(0), load(weights, block)
-            for column in range(len(vectors)):
-                gap = load(vectors, column * stride + block) - vectors[column, row]
-                whole = multiply_add(gap, gap, whole)
+            weights = load(products, block)
+            whole = _squared_distances(vectors, block, row, 0, len(vectors))
             for feature in range(len(offsets) - 1):
-                own = splat(0)
-                for column in range(offsets[feature], offsets[feature + 1]):
-                    gap = load(vectors, column * stride + block) - vectors[column, row]
-                    own = multiply_add(gap, gap, own)
+                own = _squared_distances(vectors, block, row, offsets[feature], offsets[feature + 1])
+                # The kernel is a product over features, so K - K_without = K_without * (K_own - 1).
                 without = similarity(maximum(whole - own, 0), gamma, np.float32(0))
                 change = without * similarity(own, gamma, np.float32(1))
-                store(sums, feature * WIDTH, multiply_add(change, weight, load(sums, feature * WIDTH)))
+                store(sums, feature * WIDTH, multiply_add(change, weights, load(sums, feature * WIDTH)))
+
+
+def _linear_losses(vectors: np.ndarray, offsets: np.ndarray, labels: np.ndarray, alphas: np.ndarray) -> np.ndarray:
+    """Half the squared weights of each feature's columns."""
+    classes = range(alphas.shape[1])
+    # parts[a][:, b] is what the vectors of class a add to the weights of its pair with class b.
+    parts = [vectors[:, np.flatnonzero(labels == own)] @ alphas[labels == own].astype(float) for own in classes]
+    squared_weights = sum((parts[a][:, b] + parts[b][:, a]) ** 2 for a in classes for b in range(a))
+    return np.add.reduceat(squared_weights, offsets[:-1]) / 2
 
 
 def margin_losses(rows: Rows, mask: np.ndarray, coefficients: np.ndarray, gamma: float, halt: np.ndarray) -> np.ndarray:
-    """(c'Kc - c'K_(-j)c) / 2 for each feature j in `mask`, the multipliers c held fixed (Guyon et al. 2002)."""
-    support, widths, losses = np.flatnonzero(coefficients.any(axis=1)), np.diff(rows.offsets), np.zeros(len(mask))
-    labels, alphas, offsets = rows.labels[support], coefficients[support], np.append(0, widths[mask].cumsum())
+    """(c'Kc - c'K_(-j)c) / 2 for each feature j, the multipliers c held fixed (Guyon et al. 2002).
+
+    `coefficients` is (rows, opposing class). Features outside `mask` get zero.
+    """
+    support = np.flatnonzero(coefficients.any(axis=1))
+    labels = rows.labels[support]
+    alphas = coefficients[support]
+    widths = np.diff(rows.offsets)
+    offsets = np.append(0, widths[mask].cumsum())
     vectors = np.zeros((offsets[-1], len(support) + WIDTH), np.float32)
     vectors[:, : len(support)] = rows.matrix[np.repeat(mask, widths)][:, support]
-    if gamma == LINEAR:  # then it is half the squared weight
-        classes = range(rows.n_classes)
-        towards = [vectors[:, np.flatnonzero(labels == own)] @ alphas[labels == own].astype(float) for own in classes]
-        squares = sum((towards[a][:, b] + towards[b][:, a]) ** 2 for a in classes for b in range(a))
-        losses[mask] = np.add.reduceat(squares, offsets[:-1]) / 2
+
+    losses = np.zeros(len(mask))
+    if gamma == LINEAR:
+        losses[mask] = _linear_losses(vectors, offsets, labels, alphas)
     else:
-        sums, weights = np.zeros((mask.sum(), WIDTH), np.float32), np.zeros(vectors.shape[1], np.float32)
-        _kernel_losses(vectors, offsets, labels, alphas, np.float32(gamma), weights, halt, sums)
+        sums = np.zeros((mask.sum(), WIDTH), np.float32)
+        products = np.zeros(vectors.shape[1], np.float32)
+        _rbf_losses(vectors, offsets, labels, alphas, np.float32(gamma), products, halt, sums)
         losses[mask] = sums.sum(axis=1, dtype=float)
     return losses

@@ -1,7 +1,8 @@
 """Second-order sequential minimal optimisation (Fan, Chen and Lin 2005) on signed multipliers.
 
-Each row has a multiplier in [lower, upper] and the gradient `sign - kernel row · multipliers`. A held-out
-row stays in the problem with both bounds zero, so its decision value falls out of its gradient.
+It maximises `target · alpha - alpha · K · alpha / 2`, with each multiplier within its row's bounds and their
+sum fixed. A held-out row stays in the problem with both bounds zero, so that its decision value,
+`target - gradient + intercept`, comes for free.
 """
 
 from typing import NamedTuple
@@ -26,100 +27,159 @@ from swarmsift.models.kernels.lanes import (
 
 from .row_cache import RowCache, fetch
 
-TOLERANCE = 1e-3  # libsvm's
-BARRED = np.float32(-1e30)
-_FLATTEST = 1e-12
+TOLERANCE = 1e-3  # the largest violation left at the optimum; libsvm's default
+_BLOCKED = np.float32(-1e30)  # adding it to a gradient takes the row out of an argmax, with no branch
+_MIN_CURVATURE = 1e-12  # stands in for zero between equal rows; libsvm's tau
 
 
 class Dual(NamedTuple):
-    alpha: np.ndarray
+    """The dual problem and its current solution. Each array is (rows,), padded to whole blocks."""
+
+    target: np.ndarray  # the linear term: +1 or -1 for a class
+    alpha: np.ndarray  # the multipliers
     lower: np.ndarray
     upper: np.ndarray
-    gradient: np.ndarray
-    may_rise: np.ndarray  # 0, or BARRED at the bound: adding it takes the row out of an argmax
-    may_fall: np.ndarray
+    gradient: np.ndarray  # target - K · alpha, in float32 like the two below
+    rise_penalty: np.ndarray  # 0, or _BLOCKED when the multiplier is at its upper bound
+    fall_penalty: np.ndarray  # the same for the lower bound
+
+
+def empty_dual(size: int) -> Dual:
+    return Dual(
+        target=np.empty(size),
+        alpha=np.empty(size),
+        lower=np.empty(size),
+        upper=np.empty(size),
+        gradient=np.empty(size, np.float32),
+        rise_penalty=np.empty(size, np.float32),
+        fall_penalty=np.empty(size, np.float32),
+    )
+
+
+@inner
+def start_from_zero(dual: Dual, size: int) -> None:
+    """Begin a problem whose targets are set. The padding after its `size` rows can never be chosen."""
+    for row in range(size):
+        dual.alpha[row] = 0
+        dual.gradient[row] = dual.target[row]
+    for row in range(size, padded(size)):
+        dual.gradient[row] = 0
+        dual.rise_penalty[row] = _BLOCKED
+        dual.fall_penalty[row] = _BLOCKED
+
+
+@inline
+def clip(dual: Dual, row: int, value: float) -> float:
+    """The nearest value within the row's bounds."""
+    return min(max(value, dual.lower[row]), dual.upper[row])
 
 
 @inline
 def set_alpha(dual: Dual, row: int, value: float) -> None:
+    """Set one multiplier, and leave the gradients to the caller."""
     dual.alpha[row] = value
-    dual.may_rise[row] = 0 if value < dual.upper[row] else BARRED
-    dual.may_fall[row] = 0 if value > dual.lower[row] else BARRED
-
-
-@inner
-def bar_padding(dual: Dual, size: int) -> None:
-    for row in range(size, padded(size)):
-        dual.gradient[row] = 0
-        dual.may_rise[row] = dual.may_fall[row] = BARRED
+    dual.rise_penalty[row] = 0 if value < dual.upper[row] else _BLOCKED
+    dual.fall_penalty[row] = 0 if value > dual.lower[row] else _BLOCKED
 
 
 @inline
 def move(cache: RowCache, dual: Dual, row: int, value: float) -> None:
     """Set one multiplier and bring every gradient up to date."""
-    change = np.float32(dual.alpha[row] - value)
+    decrease = np.float32(dual.alpha[row] - value)
     set_alpha(dual, row, value)
-    if change != 0:
-        start, values, gradient = fetch(cache, row, row), cache.values, dual.gradient
+    if decrease != 0:
+        start = fetch(cache, row, row)
         for block in range(0, cache.size, WIDTH):
-            store(gradient, block, multiply_add(load(values, start + block), change, load(gradient, block)))
+            kernel_values = load(cache.values, start + block)
+            store(dual.gradient, block, multiply_add(kernel_values, decrease, load(dual.gradient, block)))
 
 
 @inner
-def extremes(dual: Dual, size: int) -> tuple[float, float]:
-    """The largest gradient that may rise and the smallest that may fall. At the optimum they meet."""
-    top = bottom = splat(BARRED)
+def extreme_gradients(dual: Dual, size: int) -> tuple[float, float]:
+    """The largest gradient of a row that may rise, and the smallest of one that may fall."""
+    highest = negated_lowest = splat(_BLOCKED)
     for block in range(0, size, WIDTH):
         gradient = load(dual.gradient, block)
-        top = maximum(gradient + load(dual.may_rise, block), top)
-        bottom = maximum(load(dual.may_fall, block) - gradient, bottom)
-    return largest(top), -largest(bottom)
+        highest = maximum(gradient + load(dual.rise_penalty, block), highest)
+        negated_lowest = maximum(load(dual.fall_penalty, block) - gradient, negated_lowest)
+    return largest(highest), -largest(negated_lowest)
 
 
 @inline
-def _argmax(best: Lanes, blocks: Lanes) -> tuple[float, int]:
+def _argmax(best: Lanes, best_blocks: Lanes) -> tuple[float, int]:
+    """The largest value and its row, given each lane's largest value and the block in which it lay."""
     value = largest(best)
-    return value, int(largest(if_equal(best, value, blocks + lane_numbers(), 0)))
+    row = largest(if_equal(best, value, best_blocks + lane_numbers(), 0))
+    return value, int(row)
+
+
+@inline
+def _update_and_choose_first(
+    cache: RowCache, dual: Dual, has_stepped: bool, start_i: int, start_j: int, step: float
+) -> tuple[float, int]:
+    """In one pass, apply the last step to the gradients and find the largest of a row that may rise, and that row."""
+    best = splat(_BLOCKED)
+    best_blocks = this_block = splat(0)
+    for block in range(0, cache.size, WIDTH):
+        gradient = load(dual.gradient, block)
+        if has_stepped:
+            difference = load(cache.values, start_j + block) - load(cache.values, start_i + block)
+            gradient = multiply_add(difference, step, gradient)
+            store(dual.gradient, block, gradient)
+        eligible = gradient + load(dual.rise_penalty, block)
+        best_blocks = maximum(if_less(eligible, best, 0, this_block), best_blocks)
+        best = maximum(eligible, best)
+        this_block = this_block + WIDTH
+    return _argmax(best, best_blocks)
+
+
+@inline
+def _choose_second(cache: RowCache, dual: Dual, gradient_i: float, start_i: int, diagonal: float) -> tuple[float, int]:
+    """The largest violation against row i, and the row whose fall with i's rise gains the most."""
+    best = best_blocks = this_block = worst_violation = splat(0)
+    for block in range(0, cache.size, WIDTH):
+        violation = maximum(gradient_i - load(dual.gradient, block) + load(dual.fall_penalty, block), 0)
+        half_curvature = maximum(diagonal - load(cache.values, start_i + block), _MIN_CURVATURE)
+        gain = violation * violation / half_curvature
+        best_blocks = maximum(if_less(gain, best, 0, this_block), best_blocks)
+        best = maximum(gain, best)
+        worst_violation = maximum(violation, worst_violation)
+        this_block = this_block + WIDTH
+    _, row = _argmax(best, best_blocks)
+    return largest(worst_violation), row
+
+
+@inline
+def _step_pair(dual: Dual, i: int, j: int, unbounded_step: float) -> float:
+    """Raise multiplier i and lower multiplier j by as much of that step as their bounds allow, and return it."""
+    room_i = dual.upper[i] - dual.alpha[i]
+    room_j = dual.alpha[j] - dual.lower[j]
+    step = min(unbounded_step, room_i, room_j)
+    # Land exactly on a bound, which adding the step might miss by rounding.
+    set_alpha(dual, i, dual.upper[i] if step == room_i else dual.alpha[i] + step)
+    set_alpha(dual, j, dual.lower[j] if step == room_j else dual.alpha[j] - step)
+    return step
 
 
 @inner
-def descend(cache: RowCache, dual: Dual, limit: int) -> tuple[int, bool]:
-    """Take at most `limit` steps. Returns how many, and whether that reached the optimum."""
-    alpha, gradient, values, size = dual.alpha, dual.gradient, cache.values, cache.size
-    diagonal = np.float32(0 if cache.gamma == LINEAR else 1 - cache.shift)
-    amount, row_i, row_j = np.float32(0), 0, 0
+def take_steps(cache: RowCache, dual: Dual, limit: int) -> tuple[int, bool]:
+    """Take at most `limit` SMO steps. Returns how many, and whether that reached the optimum."""
+    diagonal = np.float32(0 if cache.gamma == LINEAR else 1 - cache.shift)  # the kernel of any row with itself
+    step = np.float32(0)
+    start_i = start_j = 0  # where the kernel rows of i and j are in the cache
     for steps in range(limit + 1):
-        # One pass applies the last step and finds the steepest row for the next.
-        best, where, here = splat(BARRED), splat(0), splat(0)
-        for block in range(0, size, WIDTH):
-            slope = load(gradient, block)
-            if steps:
-                slope = multiply_add(load(values, row_j + block) - load(values, row_i + block), amount, slope)
-                store(gradient, block, slope)
-            slope = slope + load(dual.may_rise, block)
-            where = maximum(if_less(slope, best, 0, here), where)
-            best, here = maximum(slope, best), here + WIDTH
-        top, i = _argmax(best, where)
-        if top < BARRED / 2:
+        gradient_i, i = _update_and_choose_first(cache, dual, steps > 0, start_i, start_j, step)
+        if gradient_i < _BLOCKED / 2:  # no multiplier may rise
             return steps, True
         if steps == limit:
             break
 
-        row_i = fetch(cache, i, i)
-        best, where, here, widest = splat(0), splat(0), splat(0), splat(0)
-        for block in range(0, size, WIDTH):
-            gap = maximum(top - load(gradient, block) + load(dual.may_fall, block), 0)
-            gain = gap * gap / maximum(diagonal - load(values, row_i + block), _FLATTEST)
-            where = maximum(if_less(gain, best, 0, here), where)
-            best, widest, here = maximum(gain, best), maximum(gap, widest), here + WIDTH
-        if largest(widest) < TOLERANCE:
+        start_i = fetch(cache, i, i)
+        violation, j = _choose_second(cache, dual, gradient_i, start_i, diagonal)
+        if violation < TOLERANCE:
             return steps, True
-        j = _argmax(best, where)[1]
 
-        row_j = fetch(cache, j, i)
-        room_i, room_j = dual.upper[i] - alpha[i], alpha[j] - dual.lower[j]
-        step = min((top - gradient[j]) / (2 * max(diagonal - values[row_i + j], _FLATTEST)), room_i, room_j)
-        set_alpha(dual, i, dual.upper[i] if step == room_i else alpha[i] + step)
-        set_alpha(dual, j, dual.lower[j] if step == room_j else alpha[j] - step)
-        amount = np.float32(step)
+        start_j = fetch(cache, j, i)
+        curvature = 2 * max(diagonal - cache.values[start_i + j], _MIN_CURVATURE)
+        step = np.float32(_step_pair(dual, i, j, (gradient_i - dual.gradient[j]) / curvature))
     return limit, False

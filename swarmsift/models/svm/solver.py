@@ -1,32 +1,36 @@
-"""Solves one two-class SVM: a start from the previous fold, SMO, and pivoting where SMO crawls."""
+"""Solves one dual problem: a warm start from the previous fold, SMO, and pivoting where SMO crawls."""
 
 import numpy as np
 
-from swarmsift.compiled import inner
-from swarmsift.models.kernels.lanes import fetch_add
+from swarmsift.compiled import inline, inner
+from swarmsift.models.kernels.signals import is_halted
 
-from .pivoting import MAX_BASIS, Basis, pivot, refresh
+from .pivoting import MAX_BASIS, Basis, pivot, recompute_gradients
 from .row_cache import RowCache
-from .smo import Dual, descend, extremes, move, set_alpha
+from .smo import Dual, clip, extreme_gradients, move, set_alpha, take_steps
 
-_MIN_STEP_CAP = 2_000_000
-_STEPS_PER_ROUND = 100  # what a round of pivoting counts for against the cap
+# A fit gives up after the larger of these. libsvm's limit has the same form.
+_MIN_STEP_LIMIT = 2_000_000
+_STEP_LIMIT_PER_ROW = 100
+_STEPS_PER_PIVOT_ROUND = 100  # what a round of pivoting counts for against that limit
 _STEP_OVERHEAD = 200  # an SMO step's fixed cost, in rows
+_NEGLIGIBLE_SUM = 1e-13  # multipliers that sum to less are off by float64 rounding only
+_AT_BOUND = 1e-10  # a multiplier within this share of its range from a bound counts as on it
 
 
 @inner
-def set_bounds(cache: RowCache, dual: Dual, signed_bounds: np.ndarray) -> None:
-    """Move to another fold's bounds (0 for a held-out row), keeping what it can of the last solution."""
+def warm_start(cache: RowCache, dual: Dual) -> None:
+    """Make the last solution feasible again after `dual.lower` and `dual.upper` have changed."""
     surplus = 0.0
     for row in range(cache.size):
-        dual.lower[row], dual.upper[row] = min(signed_bounds[row], 0.0), max(signed_bounds[row], 0.0)
-        value = min(max(dual.alpha[row], dual.lower[row]), dual.upper[row])
+        value = clip(dual, row, dual.alpha[row])
         move(cache, dual, row, value)
         surplus += value
+    # The multipliers must sum to zero: shrink those of the surplus's sign until they do.
     for row in range(cache.size):
-        if abs(surplus) < 1e-13:
+        if abs(surplus) < _NEGLIGIBLE_SUM:
             break
-        value = min(max(dual.alpha[row] - surplus, dual.lower[row]), dual.upper[row])
+        value = clip(dual, row, dual.alpha[row] - surplus)
         if abs(value) < abs(dual.alpha[row]):
             surplus += value - dual.alpha[row]
             move(cache, dual, row, value)
@@ -34,44 +38,70 @@ def set_bounds(cache: RowCache, dual: Dual, signed_bounds: np.ndarray) -> None:
 
 @inner
 def _free_rows(dual: Dual, size: int) -> tuple[int, int]:
+    """How many multipliers are strictly within their bounds, and the row of the last one."""
     count = last = 0
     for row in range(size):
-        free = dual.may_rise[row] + dual.may_fall[row] == 0
-        count, last = count + free, max(last, row * free)
+        is_free = dual.rise_penalty[row] + dual.fall_penalty[row] == 0
+        count += is_free
+        last = max(last, row if is_free else 0)
     return count, last
 
 
+@inline
+def _pivoting_cost(free: int, size: int) -> float:
+    """A rough estimate of the work of pivoting, in rows visited by SMO. It decides only when to switch."""
+    pivots = free + 8  # each free row enters the basis, and a few more pass through
+    per_pivot = free * free + free * size / 8 + 1000  # the inverse, a share of the gradients, and overhead
+    slowdown = 0.25 + (free / 150) ** 2  # the inverse of over 150 rows outgrows the processor's cache
+    return pivots * per_pivot * slowdown
+
+
 @inner
-def solve(cache: RowCache, dual: Dual, basis: Basis, positives: int, hard: bool, halt: np.ndarray) -> tuple[bool, bool]:
-    """Returns whether it converged, and whether it had to pivot: then the next fold is `hard` too."""
-    size, steps, spent, pivoted = cache.size, 0, 0.0, False
-    while steps < max(_MIN_STEP_CAP, 100 * size) and not fetch_add(halt, 0, 0):
-        taken, converged = descend(cache, dual, min(32 + size // 8, 512))
+def solve(cache: RowCache, dual: Dual, basis: Basis, pivot_early: bool, halt: np.ndarray) -> tuple[bool, bool]:
+    """Optimise from a feasible start. Returns whether it converged, and whether it pivoted.
+
+    It pivots once SMO has cost as much as pivoting would, or at the first chance if `pivot_early`. It counts
+    work, not seconds, so that the result is the same from run to run.
+    """
+    size = cache.size
+    step_limit = max(_MIN_STEP_LIMIT, _STEP_LIMIT_PER_ROW * size)
+    steps_between_checks = min(32 + size // 8, 512)  # enough to hide a check's cost, few enough to halt promptly
+    steps = 0
+    smo_cost = 0.0
+    pivoted = False
+    while steps < step_limit and not is_halted(halt):
+        taken, converged = take_steps(cache, dual, steps_between_checks)
         if converged:
             return True, pivoted
-        steps, spent = steps + taken, spent + taken * (size + _STEP_OVERHEAD)
-        free, first = _free_rows(dual, size)
-        # Counting work, not seconds, keeps the result the same from run to run. A large basis leaves the cache.
-        basis_cost = (free + 8) * (free * free + free * size / 8 + 1000) * (0.25 + (free / 150) ** 2)
-        if 0 < free < MAX_BASIS and (hard or spent > basis_cost):
-            refresh(cache, dual, basis, positives)
-            steps += _STEPS_PER_ROUND * pivot(cache, dual, basis, first, halt)
-            spent, hard, pivoted = 0.0, False, True
+        steps += taken
+        smo_cost += taken * (size + _STEP_OVERHEAD)
+        free, free_row = _free_rows(dual, size)
+        if 0 < free < MAX_BASIS and (pivot_early or smo_cost > _pivoting_cost(free, size)):
+            recompute_gradients(cache, dual, basis)
+            steps += _STEPS_PER_PIVOT_ROUND * pivot(cache, dual, basis, free_row, halt)
+            smo_cost = 0.0
+            pivot_early = False
+            pivoted = True
     return False, pivoted
 
 
 @inner
-def intercept(dual: Dual, size: int) -> tuple[float, float]:
-    """The intercept as libsvm sets it, and the width of the range in which it is free to lie."""
-    total, count = 0.0, 0
+def find_intercept(dual: Dual, size: int) -> tuple[float, float]:
+    """The intercept as libsvm sets it, and the width of the interval in which any other would be optimal too.
+
+    It is the mean gradient of the free rows. Without any, it is the middle of that interval.
+    """
+    total = 0.0
+    free = 0
     for row in range(size):
-        room = min(dual.upper[row] - dual.alpha[row], dual.alpha[row] - dual.lower[row])
-        free = room > 1e-10 * (dual.upper[row] - dual.lower[row])
-        total, count = total + dual.gradient[row] * free, count + free
-    if count:
-        return total / count, 0.0
+        to_bound = min(dual.upper[row] - dual.alpha[row], dual.alpha[row] - dual.lower[row])
+        is_free = to_bound > _AT_BOUND * (dual.upper[row] - dual.lower[row])
+        total += dual.gradient[row] if is_free else 0.0
+        free += is_free
+    if free > 0:
+        return total / free, 0.0
     for row in range(size):
         nearer_upper = dual.upper[row] - dual.alpha[row] < dual.alpha[row] - dual.lower[row]
         set_alpha(dual, row, dual.upper[row] if nearer_upper else dual.lower[row])
-    top, bottom = extremes(dual, size)
-    return (np.float64(top) + bottom) / 2, np.float64(bottom) - top
+    low, high = extreme_gradients(dual, size)
+    return (np.float64(low) + high) / 2, np.float64(high) - low

@@ -1,104 +1,127 @@
-"""Turns the duels of an SVM into predictions, as libsvm votes."""
+"""Predicts the held-out rows of a fold as libsvm does: each class pair casts one vote."""
 
 import numpy as np
 
-from swarmsift.compiled import inner
+from swarmsift.compiled import inline, inner
 from swarmsift.models.batch import Batch, Rows
 from swarmsift.models.kernels.distances import pack, padded, similarity, to_one_row
-from swarmsift.models.kernels.lanes import WIDTH, fetch_add, load, multiply_add, peek, store
+from swarmsift.models.kernels.lanes import WIDTH, load, multiply_add, peek, store
+from swarmsift.models.kernels.signals import is_halted
 
 from .memory import SUPPORT_AT_ONCE, Classes, Fit, Workspace
 
 
+@inline
+def _kernel_values(classes: Classes, work: Workspace, fit: Fit, support: np.ndarray, first: int, stop: int) -> None:
+    """Fill `work.query_kernel` for the support vectors `first` up to `stop`."""
+    for vector in range(first, stop):
+        cell = (vector - first) * WIDTH
+        if len(fit.gram) > 0:
+            position = classes.positions[support[vector]]
+            for lane in range(WIDTH):
+                work.query_kernel[np.uint64(cell + lane)] = peek(fit.gram, peek(work.query_starts, lane) + position)
+        else:
+            squared = to_one_row(work.packed_queries, 0, work.packed, vector, len(fit.columns))
+            store(work.query_kernel, cell, similarity(squared, fit.gamma, fit.shift))
+
+
 @inner
-def _vote(
-    rows: Rows,
-    classes: Classes,
-    batch: Batch,
-    work: Workspace,
-    fit: Fit,
-    fold: int,
-    voters: np.ndarray,
-    support: np.ndarray,
+def _sum_over_support(
+    rows: Rows, classes: Classes, work: Workspace, fit: Fit, fold: int, queries: np.ndarray, support: np.ndarray
 ) -> None:
-    """Hold every duel for up to 16 rows. Without a Gram matrix, `support` is already packed."""
-    k, dims, sums = rows.n_classes, len(fit.columns), work.sums
-    coefficients, intercepts = (
-        work.coefficients[fold - fit.first_fold],
-        work.intercepts[fold - fit.first_fold],
-    )
-    if len(fit.gram):
+    """Fill `work.sums` for up to 16 query rows. Without a Gram matrix, `support` must be in `work.packed`."""
+    n_classes = rows.n_classes
+    coefficients = work.coefficients[fold - fit.first_fold]
+    if len(fit.gram) > 0:
         for lane in range(WIDTH):
-            work.start[lane] = classes.places[voters[min(lane, len(voters) - 1)]] * padded(len(rows.labels))
+            query = queries[min(lane, len(queries) - 1)]
+            work.query_starts[lane] = classes.positions[query] * padded(len(rows.labels))
     else:
-        pack(rows.matrix, fit.columns, voters, work.queries)
-    for cell in range(k * k):
-        store(sums, cell * WIDTH, 0)
+        pack(rows.matrix, fit.columns, queries, work.packed_queries)
+    for pair in range(n_classes * n_classes):
+        store(work.sums, pair * WIDTH, 0)
     for first in range(0, len(support), SUPPORT_AT_ONCE):
-        some = support[first : first + SUPPORT_AT_ONCE]
-        for which in range(len(some)):
-            at, place = (k * k + which) * WIDTH, classes.places[some[which]]
-            if len(fit.gram):
-                for lane in range(WIDTH):
-                    sums[np.uint64(at + lane)] = peek(fit.gram, peek(work.start, lane) + place)
-            else:
-                squared = to_one_row(work.queries, 0, work.packed, first + which, dims)
-                store(sums, at, similarity(squared, fit.gamma, fit.shift))
-        for which in range(len(some)):
-            row, value = some[which], load(sums, (k * k + which) * WIDTH)
-            own = rows.labels[row] * k * WIDTH
-            for other in range(k):
-                cell = own + other * WIDTH
-                store(sums, cell, multiply_add(value, coefficients[row, other], load(sums, cell)))
-    for lane in range(len(voters)):
-        for a in range(k):
-            work.votes[a] = 0
-        winner = 0
-        for a in range(k):
-            for b in range(a + 1, k):
-                wins = intercepts[a, b] + sums[(a * k + b) * WIDTH + lane] + sums[(b * k + a) * WIDTH + lane] > 0
-                work.votes[a] += wins
-                work.votes[b] += not wins
-            if work.votes[a] > work.votes[winner]:
-                winner = a
-        batch.predictions[fit.candidate, voters[lane]] = winner
+        stop = min(first + SUPPORT_AT_ONCE, len(support))
+        _kernel_values(classes, work, fit, support, first, stop)
+        for vector in range(first, stop):
+            row = support[vector]
+            kernel_values = load(work.query_kernel, (vector - first) * WIDTH)
+            own_sums = rows.labels[row] * n_classes * WIDTH
+            for other in range(n_classes):
+                cell = own_sums + other * WIDTH
+                store(work.sums, cell, multiply_add(kernel_values, coefficients[row, other], load(work.sums, cell)))
+
+
+@inline
+def _most_voted(work: Workspace, intercepts: np.ndarray, n_classes: int, lane: int) -> int:
+    """The class that wins most pairs for the query in that lane of `work.sums`. A tie goes to the first."""
+    for a in range(n_classes):
+        work.votes[a] = 0
+    winner = 0
+    for a in range(n_classes):
+        for b in range(a + 1, n_classes):
+            from_a = work.sums[(a * n_classes + b) * WIDTH + lane]
+            from_b = work.sums[(b * n_classes + a) * WIDTH + lane]
+            decision_value = intercepts[a, b] + from_a + from_b
+            a_wins = decision_value > 0
+            work.votes[a] += a_wins
+            work.votes[b] += not a_wins
+        if work.votes[a] > work.votes[winner]:
+            winner = a
+    return winner
+
+
+@inline
+def _predict_from_margins(rows: Rows, batch: Batch, work: Workspace, candidate: int, fold: int) -> int:
+    """Predict the rows that need no vote: those whose class won all its pairs, and all if there are two classes.
+
+    Lists the fold's other rows in `work.undecided`, and counts them.
+    """
+    undecided = 0
+    for row in range(len(rows.labels)):
+        if rows.folds[row] != fold:
+            continue
+        label = rows.labels[row]
+        margin = batch.margins[candidate, row]
+        has_margin = label < rows.n_classes  # a row with no label took part in no pair
+        if has_margin and margin > 0:
+            batch.predictions[candidate, row] = label
+        elif has_margin and rows.n_classes == 2:
+            batch.predictions[candidate, row] = 1 if margin == 0 else 1 - label  # libsvm gives a tie to the second
+        else:
+            work.undecided[undecided] = row
+            undecided += 1
+    return undecided
+
+
+@inline
+def _list_support(classes: Classes, coefficients: np.ndarray, out: np.ndarray) -> int:
+    """List the rows that are a support vector in any pair, and count them."""
+    count = 0
+    for row in classes.rows:
+        is_support = False
+        for other in range(coefficients.shape[1]):
+            is_support |= coefficients[row, other] != 0
+        out[count] = row  # stays only if the count advances
+        count += is_support
+    return count
 
 
 @inner
-def decide(rows: Rows, classes: Classes, batch: Batch, work: Workspace, fit: Fit, fold: int) -> None:
-    """A row whose class won all its duels needs no vote, and with two classes no row does."""
-    doubtful = 0
-    for row in range(len(rows.labels)):
-        if rows.folds[row] == fold:
-            competed = rows.labels[row] < rows.n_classes
-            if competed and batch.margins[fit.candidate, row] > 0:
-                batch.predictions[fit.candidate, row] = rows.labels[row]
-            elif competed and rows.n_classes == 2:
-                tied = batch.margins[fit.candidate, row] == 0
-                batch.predictions[fit.candidate, row] = 1 if tied else 1 - rows.labels[row]
-            else:
-                work.owner[doubtful] = row
-                doubtful += 1
-    if doubtful:
-        count, coefficients = 0, work.coefficients[fold - fit.first_fold]
-        for row in classes.rows:
-            supports = False
-            for other in range(rows.n_classes):
-                supports |= coefficients[row, other] != 0
-            work.members[count] = row
-            count += supports
-        support = work.members[:count]
-        if not len(fit.gram):
-            pack(rows.matrix, fit.columns, support, work.packed)
-        for first in range(0, doubtful, WIDTH):
-            if not fetch_add(batch.halt, 0, 0):
-                _vote(
-                    rows,
-                    classes,
-                    batch,
-                    work,
-                    fit,
-                    fold,
-                    work.owner[first : min(first + WIDTH, doubtful)],
-                    support,
-                )
+def predict_fold(rows: Rows, classes: Classes, batch: Batch, work: Workspace, fit: Fit, fold: int) -> None:
+    """Write the candidate's predictions for one fold, once all its class pairs are trained."""
+    undecided = _predict_from_margins(rows, batch, work, fit.candidate, fold)
+    if undecided == 0:
+        return
+    intercepts = work.intercepts[fold - fit.first_fold]
+    support_size = _list_support(classes, work.coefficients[fold - fit.first_fold], work.members)
+    support = work.members[:support_size]
+    if len(fit.gram) == 0:
+        pack(rows.matrix, fit.columns, support, work.packed)
+    for first in range(0, undecided, WIDTH):
+        if is_halted(batch.halt):
+            return
+        queries = work.undecided[first : min(first + WIDTH, undecided)]
+        _sum_over_support(rows, classes, work, fit, fold, queries, support)
+        for lane in range(len(queries)):
+            batch.predictions[fit.candidate, queries[lane]] = _most_voted(work, intercepts, rows.n_classes, lane)
