@@ -7,16 +7,31 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, check_random_state
+from sklearn.utils._set_output import _get_output_config
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
 from swarmsift.control import Control
 from swarmsift.selection.job import select
 from swarmsift.selection.spec import Spec
-from swarmsift.settings import Limits
-from swarmsift.tables.readers.cells import Cells, cell_text, fill
-from swarmsift.tables.readers.columns import build_table
+from swarmsift.tables.readers.data_frames import table_of_frame
 from swarmsift.tables.table import Column, Table
+
+_FEWEST_ROWS = 4  # two classes, on both sides of a split
+_SPEC_FIELDS = ("optimizer", "classifier", "metric", "max_features")
+
+
+def _add_categories(table: Table, name: str, cells: np.ndarray) -> str:
+    """Append a column in which every distinct value is a category. Returns its name, made distinct."""
+    while name in table.positions:
+        name += "_"
+    codes, distinct = pd.factorize(cells, sort=True)
+    table.columns.append(Column(name, "categorical"))
+    table.positions[name] = len(table.values)
+    table.values = np.vstack([table.values, np.where(codes < 0, np.nan, codes)])
+    table.levels[name] = [str(value) for value in distinct]
+    table.verbatim.append(name)
+    return name
 
 
 class SwarmSelector(SelectorMixin, BaseEstimator):
@@ -40,6 +55,9 @@ class SwarmSelector(SelectorMixin, BaseEstimator):
     result_ : the whole result.
     """
 
+    # With metadata routing on, groups that reach a pipeline come here unasked: ignoring them would leak.
+    __metadata_request__fit = {"groups": True}
+
     def __init__(
         self,
         optimizer: str = "auto",
@@ -51,54 +69,65 @@ class SwarmSelector(SelectorMixin, BaseEstimator):
         n_jobs: int | None = None,
         random_state: Any = None,
     ) -> None:
-        self.optimizer, self.classifier, self.metric, self.max_features = optimizer, classifier, metric, max_features
-        self.spec, self.n_jobs, self.random_state = spec, n_jobs, random_state
+        self.optimizer = optimizer
+        self.classifier = classifier
+        self.metric = metric
+        self.max_features = max_features
+        self.spec = spec
+        self.n_jobs = n_jobs
+        self.random_state = random_state
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.target_tags.required = tags.input_tags.allow_nan = True
+        tags.target_tags.required = True
+        tags.input_tags.allow_nan = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """A DataFrame's columns are read as a file's are: text is categorical, and ids and dates are left out."""
-        frame = X if isinstance(X, pd.DataFrame) else None
-        values, y = validate_data(
-            self,
-            X,
-            y,
-            dtype=float if frame is None else None,
-            ensure_all_finite="allow-nan" if frame is None else False,
-            ensure_min_samples=4,
-        )
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """A DataFrame's columns are read as a file's are: text is categorical, and ids and dates are left out.
+
+        The rows with one value in `groups` stay on one side of every split.
+        """
+        table = self._features(X, y)
+        y = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
+        check_consistent_length(table.values.T, y, groups)
         check_classification_targets(y)
-        names = list(getattr(self, "feature_names_in_", [f"x{at}" for at in range(self.n_features_in_)]))
-        features = Table([Column(name, "numeric") for name in names], values.T)
-        if frame is not None:
-            features = build_table(
-                fill(Cells("frame", names, np.empty(frame.shape[::-1])), [frame]), names, {}, None, Limits()
-            )
-        target, (classes, labels) = max(names, key=len) + " target", np.unique(y, return_inverse=True)
-        table = Table(
-            [*features.columns, Column(target, "categorical")],
-            np.ascontiguousarray(np.vstack([features.values, labels])),
-            features.levels | {target: list(map(cell_text, classes))},
-            target,
-        )
-        seed = (
-            self.random_state
-            if isinstance(self.random_state, int)
-            else int(check_random_state(self.random_state).randint(2**31 - 1))
-        )
-        named = {
-            name: value
-            for name in ("optimizer", "classifier", "metric", "max_features")
-            if (value := getattr(self, name))
-        }
-        spec = Spec.parse({"validation": {"method": "none"}, "seed": seed} | named | (self.spec or {}))
-        self.result_ = select(table, spec, control=Control(self.n_jobs if (self.n_jobs or 0) > 0 else None))
-        self.support_, self.best_params_ = np.array(self.result_.features.mask, bool), self.result_.parameters
+        fields = self._spec_fields()
+        if groups is not None:
+            if fields.get("group_by"):
+                raise ValueError("Pass groups, or name a column in group_by, but not both.")
+            fields["group_by"] = _add_categories(table, "groups", column_or_1d(groups))
+        table.target = _add_categories(table, "target", y)
+        table.values = np.ascontiguousarray(table.values)
+        threads = self.n_jobs if (self.n_jobs or 0) > 0 else None
+        self.result_ = select(table, Spec.parse(fields), control=Control(threads))
+        self.support_ = np.array(self.result_.features.mask[: self.n_features_in_], bool)
+        self.best_params_ = self.result_.parameters
         return self
+
+    def transform(self, X: Any) -> Any:
+        if not isinstance(X, pd.DataFrame):
+            return super().transform(X)
+        # scikit-learn would first make one array of all the columns, which a date beside a number forbids.
+        support = self.get_support()
+        validate_data(self, X, reset=False, skip_check_array=True)
+        kept = X.iloc[:, support]
+        return kept.to_numpy() if _get_output_config("transform", self)["dense"] == "default" else kept
+
+    def _features(self, X: Any, y: Any) -> Table:
+        is_frame = isinstance(X, pd.DataFrame)
+        checks = {"dtype": float, "ensure_all_finite": "allow-nan", "ensure_min_samples": _FEWEST_ROWS}
+        X, _ = validate_data(self, X, y, skip_check_array=is_frame, **checks)
+        names = list(getattr(self, "feature_names_in_", [f"x{at}" for at in range(self.n_features_in_)]))
+        return table_of_frame(X, names) if is_frame else Table([Column(name, "numeric") for name in names], X.T)
+
+    def _spec_fields(self) -> dict[str, Any]:
+        seed = self.random_state
+        if not isinstance(seed, int):
+            seed = int(check_random_state(seed).randint(2**31 - 1))
+        named = {name: getattr(self, name) for name in _SPEC_FIELDS}
+        return {"validation": {"method": "none"}, "seed": seed} | named | (self.spec or {})
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)

@@ -57,4 +57,4 @@ def run_locally(request: SelectRequest, show: ShowProgress) -> Outcome:
 
         spec = plan.spec.model_dump(exclude_none=True)
         report = job_report(result, spec, request.name, _command_to_repeat(request, spec))
-    return Outcome(result, reading.warnings, report)
+    return Outcome(result, report)

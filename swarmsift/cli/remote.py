@@ -8,7 +8,6 @@ import httpx
 
 from swarmsift.errors import SwarmsiftError
 from swarmsift.progress import Progress
-from swarmsift.schemas import Notice
 from swarmsift.selection.result import Result
 
 from .request import Outcome, SelectRequest, ShowProgress
@@ -66,6 +65,5 @@ def run_remotely(request: SelectRequest, url: str, show: ShowProgress) -> Outcom
         _follow(client, job, show)
         links = job["links"]
         result = Result.model_validate_json(_call(client, "GET", links["result"]).content)
-        dataset = _call(client, "GET", links["dataset"]).json()
         report = _call(client, "GET", links["report"]).text if request.wants_report else None
-    return Outcome(result, [Notice(**notice) for notice in dataset["warnings"]], report)
+    return Outcome(result, report)

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import IO, NamedTuple
 
 from swarmsift.progress import Progress
-from swarmsift.schemas import Notice
 from swarmsift.selection.result import Result
 from swarmsift.selection.spec import Spec
 from swarmsift.tables.readers.options import ReadOptions
@@ -23,5 +22,4 @@ class SelectRequest(NamedTuple):
 
 class Outcome(NamedTuple):
     result: Result
-    reading_warnings: list[Notice]
     report: str | None

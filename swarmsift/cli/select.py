@@ -63,19 +63,13 @@ def _run_job(request: SelectRequest, url: str | None, show: ShowProgress) -> Out
     return run_locally(request, show)
 
 
-def _print_warnings(outcome: Outcome) -> None:
-    job_codes = {notice.code for notice in outcome.result.warnings}
-    only_from_reading = [notice for notice in outcome.reading_warnings if notice.code not in job_codes]
-    for notice in only_from_reading + outcome.result.warnings:
-        print(printable(f"Warning: {notice.message}"), file=sys.stderr)
-
-
 def run(arguments: argparse.Namespace) -> None:
     if arguments.report and not arguments.report.parent.is_dir():  # found out before the job, not after it
         raise FileNotFoundError(errno.ENOENT, "No such folder", str(arguments.report.parent))
     with _open_request(arguments) as request, _progress_bar() as show:
         outcome = _run_job(request, arguments.url, show)
     print(outcome.result.model_dump_json() if arguments.json else text_report(outcome.result), flush=True)
-    _print_warnings(outcome)
+    for notice in outcome.result.warnings:
+        print(printable(f"Warning: {notice.message}"), file=sys.stderr)
     if outcome.report:
         arguments.report.write_text(outcome.report, "utf-8")

@@ -27,7 +27,7 @@ from .defaults import parameter_bounds, settle
 from .roles import check_width, checked_constraints, exclusions, target_name
 from .spec import SettledSpec, Spec
 from .splits import Split, make_splits, row_set
-from .test_table import TestRows, read_test_rows
+from .test_table import TestRows, read_test_rows, without_training_rows
 
 
 @dataclass(frozen=True)
@@ -111,8 +111,11 @@ def make_plan(table: Table, spec: Spec, test_table: Table | None = None) -> Plan
     features = np.array([table.positions[name] for name in names])
     strata = task.strata(truth)
     copies = copy_groups(table.values, features, rows, strata)
-    splittable = row_set(table, settled, rows, strata, copies)
-    has_test_table = settled.validation.method == "dataset"
+    splittable = row_set(table, settled, task, rows, strata, copies)
+    test = None
+    if settled.validation.method == "dataset":
+        test = read_test_rows(table, test_table, target, task, names)
+        test = without_training_rows(test, table.values[np.ix_(features, rows)], strata)
     plan = Plan(
         table=table,
         spec=settled,
@@ -120,7 +123,7 @@ def make_plan(table: Table, spec: Spec, test_table: Table | None = None) -> Plan
         rows=rows,
         truth=truth,
         row_set=splittable,
-        test=read_test_rows(table, test_table, target, task, names) if has_test_table else None,
+        test=test,
         splits=make_splits(splittable, settled),
         features=features,
         excluded=excluded,

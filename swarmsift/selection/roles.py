@@ -5,7 +5,7 @@ import numpy as np
 from swarmsift.errors import InvalidInput, listing, quoted
 from swarmsift.optimizers.constraints import Constraints
 from swarmsift.optimizers.registry import find
-from swarmsift.tables.labels import likely_targets
+from swarmsift.tables.likely_targets import likely_targets
 from swarmsift.tables.table import FEATURE_KINDS, Table
 
 from .spec import SettledSpec, Spec
@@ -18,7 +18,7 @@ def target_name(table: Table, spec: Spec) -> str:
     if name is None:
         likely = likely_targets(table)
         hint = (
-            f"Likely columns: {listing(likely)}."
+            f"Likely columns, best first: {listing(likely)}."
             if likely
             else "No column looks like classes; continuous targets need binning."
         )

@@ -8,6 +8,7 @@ from swarmsift.errors import InvalidInput, quoted
 from swarmsift.models.folded import fewest_training_rows
 from swarmsift.tables.splits import UNUSED, RowSet, sample, split
 from swarmsift.tables.table import Table
+from swarmsift.tables.tasks import Classification
 
 from .spec import SettledSpec
 from .streams import Stream
@@ -57,15 +58,32 @@ def _order(table: Table, name: str, rows: np.ndarray) -> np.ndarray:
     return order
 
 
-def row_set(table: Table, spec: SettledSpec, rows: np.ndarray, strata: np.ndarray, copies: np.ndarray) -> RowSet:
+def _check_classes(spec: SettledSpec, task: Classification, rows: RowSet) -> None:
+    """Two classes must each have rows for both sides of a split."""
+    unsplittable = rows.unsplittable_strata()
+    if len(task.classes) - len(unsplittable) >= 2:
+        return
+    label = unsplittable[0]
+    size = int(np.count_nonzero(rows.strata == label))
+    together = f"all in one group of {quoted(spec.group_by)}" if spec.group_by else "all copies of one"
+    cause = "only one row" if size == 1 else f"{size} rows, {together}"
+    detail = (
+        f"There are too few rows to split: class {quoted(task.classes[label])} of {quoted(spec.target)} has {cause}, "
+        "so it cannot be both trained on and tested. Add rows of it, or mend its label if that is a mistake."
+    )
+    raise InvalidInput("too_few_rows", detail)
+
+
+def row_set(
+    table: Table, spec: SettledSpec, task: Classification, rows: np.ndarray, strata: np.ndarray, copies: np.ndarray
+) -> RowSet:
     """A row stays with its copies and with its group."""
     groups = copies
     if spec.group_by is not None:
         cells = table.values[table.positions[spec.group_by], rows]
         groups = _joined(copies, np.unique(cells, return_inverse=True, equal_nan=False)[1])
     found = RowSet(strata, groups, None if spec.order_by is None else _order(table, spec.order_by, rows))
-    if strata.max() + 1 - len(found.unsplittable_strata()) < 2:
-        raise _too_few_rows(spec)
+    _check_classes(spec, task, found)
     return found
 
 

@@ -1,5 +1,6 @@
 """What a reader should know before trusting a result."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
@@ -7,11 +8,17 @@ import numpy as np
 from swarmsift.errors import listing
 from swarmsift.schemas import Notice
 from swarmsift.tables import leaks
+from swarmsift.tables.labels import merged_labels
 
 from .plan import Plan
 from .result import Result
 
 _STABLE = 0.4  # below this, Nogueira, Sechidis and Brown call agreement poor
+_MOST_OF_A_KIND = 3
+_TARGET_WARNINGS = {
+    *("no_target", "target_guessed", "single_class", "too_many_classes", "continuous_target"),
+    *("target_leak", "merged_labels", "unlabelled_rows"),
+}
 
 
 def _about_the_scores(plan: Plan, result: Result, beats_chance: bool) -> Iterator[Notice]:
@@ -64,6 +71,8 @@ def _about_the_target(plan: Plan) -> Iterator[Notice]:
     if rare := [plan.task.classes[at] for at in plan.row_set.unsplittable_strata()]:
         message = f"Too few rows to split, so trained on but left out of the metrics: class {listing(rare)}."
         yield Notice(code="rare_class", message=message)
+    if merged := merged_labels(plan.table, plan.spec.target, plan.task.classes):
+        yield Notice(code="merged_labels", message=merged)
     if unlabelled := plan.table.n_rows - len(plan.rows):
         yield Notice(code="unlabelled_rows", message=f"{unlabelled} rows have no label and were left out.")
     if plan.test and (unseen := plan.test.task.classes[len(plan.task.classes) :]):
@@ -71,11 +80,29 @@ def _about_the_target(plan: Plan) -> Iterator[Notice]:
         yield Notice(code="unseen_classes", message=message)
 
 
+def _about_the_files(plan: Plan) -> Iterator[Notice]:
+    """What reading them warned of. What it said of a target, the job says anew of its own."""
+    messages = defaultdict(list)
+    for notice in plan.table.warnings:
+        still_holds = notice.code == "target_guessed" and plan.spec.target == plan.table.target
+        if notice.code not in _TARGET_WARNINGS or still_holds:
+            messages[notice.code].append(notice.message)
+    for notice in plan.test.warnings if plan.test else ():
+        if notice.code not in _TARGET_WARNINGS:
+            messages[notice.code].append(f"In the test table: {notice.message}")
+    for code, said in messages.items():
+        more = f" And {len(said) - _MOST_OF_A_KIND} more like it." if len(said) > _MOST_OF_A_KIND else ""
+        yield Notice(code=code, message=" ".join(said[:_MOST_OF_A_KIND]) + more)
+
+
 def _about_the_rows(plan: Plan) -> Iterator[Notice]:
     split, n_rows, most_searched = plan.splits[0], len(plan.rows), int(plan.spec.max_search_rows)
     if plan.n_copied_rows:
         message = f"{plan.n_copied_rows} rows repeat earlier ones. Copies stayed on one side of every split."
         yield Notice(code="repeated_rows", message=message)
+    if plan.test and plan.test.n_repeated:
+        message = f"{plan.test.n_repeated} rows of the test table repeat training rows, and were left out."
+        yield Notice(code="repeated_test_rows", message=message)
     if n_rows > most_searched:
         message = f"The search used a sample of {len(split.search)} of the {n_rows} rows (max_search_rows)."
         yield Notice(code="sampled_rows", message=message)
@@ -93,4 +120,5 @@ def warnings_for(plan: Plan, result: Result, beats_chance: bool) -> list[Notice]
         *_about_the_search(plan, result),
         *_about_the_target(plan),
         *_about_the_rows(plan),
+        *_about_the_files(plan),
     ]

@@ -4,8 +4,10 @@ import contextlib
 import itertools
 from collections.abc import Iterator
 
+import orjson
 import sqlalchemy as sa
 
+from swarmsift.schemas import Notice
 from swarmsift.tables.table import Table
 
 from . import idempotency, table_format, tables
@@ -59,6 +61,14 @@ def page(database: Database, *, owner: str, limit: int, after: str | None) -> Ro
 def load(database: Database, *, owner: str, dataset_id: str) -> Table:
     one(database.rows(_select_id(owner, dataset_id)), "dataset", dataset_id)
     return tables.load(database, dataset_id)
+
+
+def warnings(database: Database, dataset_id: str) -> list[Notice]:
+    """Those from reading its file."""
+    row = one(
+        database.rows(sa.select(datasets.c.description).where(datasets.c.id == dataset_id)), "dataset", dataset_id
+    )
+    return [Notice(**notice) for notice in orjson.loads(row.description)["warnings"]]
 
 
 def lock(connection: sa.Connection, owner: str, dataset_id: str, *, shared: bool) -> None:

@@ -1,15 +1,17 @@
 """Turns a column into class labels, and tells whether it can be the target."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from swarmsift.errors import InvalidInput, quoted
+from swarmsift.errors import InvalidInput, listing, quoted
 
 from . import spelling
 from .table import Table
 
 MAX_CLASSES = 256
 _MOST_DECIMAL_CLASSES = 20
-_MOST_LIKELY_NUMERIC_CLASSES = 40
+MOST_LIKELY_NUMERIC_CLASSES = 40
 
 
 def class_labels(table: Table, name: str) -> tuple[np.ndarray, list[str]]:
@@ -26,6 +28,14 @@ def class_labels(table: Table, name: str) -> tuple[np.ndarray, list[str]]:
     classes = sorted(commonest.values())
     number = {text: at for at, text in enumerate(classes)}
     return np.array([*(number[commonest[key]] for key in keys), -1])[codes], classes
+
+
+def merged_labels(table: Table, name: str, classes: Sequence[str]) -> str | None:
+    """Names the spellings that `class_labels` counted as another, if any."""
+    others = sorted(set(table.levels.get(name, ())) - set(classes))
+    if not others:
+        return None
+    return f"These labels differ from another only in case or spelling, and count as it: {listing(others)}."
 
 
 def target_fault(table: Table, name: str) -> InvalidInput | None:
@@ -52,11 +62,4 @@ def looks_like_classes(table: Table, name: str) -> bool:
     if table.columns[at].kind not in ("numeric", "categorical") or target_fault(table, name):
         return False
     distinct = np.unique(table.values[at][~np.isnan(table.values[at])])
-    return name in table.levels or len(distinct) <= (5 if (distinct % 1).any() else _MOST_LIKELY_NUMERIC_CLASSES)
-
-
-def likely_targets(table: Table) -> list[str]:
-    """The plausible columns near either end of the table, those with the fewest classes first."""
-    names = list(table.positions)
-    likely = [name for name in dict.fromkeys(names[:-101:-1] + names[:100]) if looks_like_classes(table, name)]
-    return sorted(likely, key=lambda name: len(table.coded(name)[1]))
+    return name in table.levels or len(distinct) <= (5 if (distinct % 1).any() else MOST_LIKELY_NUMERIC_CLASSES)

@@ -1,56 +1,87 @@
 """Finds a single column that gives the target away, as a copy of it or something recorded after it would."""
 
+import itertools
 import math
 
 import numpy as np
 
-from swarmsift.errors import listing
+from swarmsift.errors import quoted
 
 from .splits import sample
 from .table import Table
 
 _MOST_CELLS = 2_000_000
-_MOST_ROWS = 2000
-_PURE = 0.99
+_FEWEST_ROWS, _MOST_ROWS = 100, 2000
+_MOST_SUSPECTS = 30
+_LEAK = 0.96  # a column must give more of the labels than this, which the best honest one of iris just reaches
+_SHARE_OF_ERRORS_LEFT = 0.1  # of those that guessing the largest class makes
+_ROWS_PER_VALUE = 4  # from this many, numbers are taken as codes, whose order need not be that of the classes
+_ODDS_AGAINST_CHANCE = 10_000
 
 
-def _classes_do_not_overlap(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """For each row of `values`, setting aside the outermost half percent at each end of each class."""
-    lows, highs = [], []
-    for label in np.unique(labels):
-        members = values[:, labels == label]
-        if spare := int(members.shape[1] * (1 - _PURE) / 2):
-            members = np.sort(members, axis=1)[:, spare:-spare]
-        lows.append(np.fmin.reduce(members, axis=1))
-        highs.append(np.fmax.reduce(members, axis=1))
-    return (np.sort(lows, axis=0)[1:] > np.sort(highs, axis=0)[:-1]).min(axis=0)
+def _suspects(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The columns along whose sorted values the label changes least, if that is half as often as by chance."""
+    in_order = labels[np.argsort(values, axis=1, kind="stable")]
+    changes = (in_order[:, 1:] != in_order[:, :-1]).mean(axis=1)
+    by_chance = 1 - np.square(np.bincount(labels) / len(labels)).sum()
+    least = np.argsort(changes, kind="stable")[:_MOST_SUSPECTS]
+    return least[changes[least] < by_chance / 2]
 
 
-def _each_category_has_one_class(codes: np.ndarray, labels: np.ndarray) -> bool:
-    distinct, category = np.unique(codes, return_inverse=True)
-    if 4 * len(distinct) > len(codes):
-        return False
-    counts = np.bincount(category * (labels.max() + 1) + labels, minlength=len(distinct) * (labels.max() + 1))
-    wrong = len(codes) - counts.reshape(len(distinct), -1).max(axis=1).sum()
-    return bool(wrong <= (1 - _PURE) * 2 * (len(codes) - np.bincount(labels).max()))
+def _stretches(cells: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Numbers cut where that best parts each class from the next. Gaps get a stretch of their own."""
+    known = ~np.isnan(cells)
+    members = sorted((np.sort(cells[known & (labels == label)]) for label in np.unique(labels[known])), key=np.median)
+    cuts = []
+    for low, high in itertools.pairwise(members):
+        margins = np.arange(1, len(low) + 1) / len(low) - np.searchsorted(high, low, "right") / len(high)
+        cuts.append(low[margins.argmax()])
+    return np.where(known, np.searchsorted(np.sort(cuts), cells), -1)
+
+
+def _recalls(counts: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Of each class, when a row gets the weightiest class of the other rows in its group."""
+    weighted = counts * weights
+    second, best = np.sort(weighted, axis=1)[:, -2:].T
+    best_rival = np.where(weighted == best[:, None], second[:, None], best[:, None])
+    return (counts * (weighted - weights > best_rival)).sum(axis=0) / counts.sum(axis=0)
+
+
+def _share_given_away(cells: np.ndarray, is_text: bool, labels: np.ndarray) -> float:
+    """The share of the labels, by rows or by classes, that the column gives; 0 if that is no leak."""
+    if not is_text and _ROWS_PER_VALUE * len(np.unique(cells)) > len(cells):
+        cells = _stretches(cells, labels)
+    groups = np.unique(cells, return_inverse=True)[1]
+    sizes = np.bincount(labels)
+    counts = np.zeros((groups.max() + 1, len(sizes)))
+    np.add.at(counts, (groups, labels), 1)
+    by_rows = _recalls(counts, np.ones(len(sizes))) @ sizes / len(labels)
+    if round(by_rows, 9) > _LEAK and 1 - by_rows <= _SHARE_OF_ERRORS_LEFT * (1 - sizes.max() / len(labels)):
+        return by_rows
+    by_classes = _recalls(counts, 1 / sizes).mean()
+    return by_classes if round(by_classes, 9) > _LEAK else 0.0
 
 
 def warning(table: Table, features: np.ndarray, labels: np.ndarray) -> str | None:
     """`labels` has -1 for a row without one."""
+    if not len(features):
+        return None
+    rng = np.random.default_rng(0)
     rows = np.flatnonzero(labels >= 0)
     rows = rows[:: max(len(rows) // (50 * _MOST_ROWS), 1)]
-    rows = rows[
-        sample(labels[rows], min(max(_MOST_CELLS // max(len(features), 1), 100), _MOST_ROWS), np.random.default_rng(0))
-    ]
-    labels, sizes = labels[rows], np.bincount(labels[rows])
-    arrangements = math.lgamma(len(rows) + 1) - sum(math.lgamma(size + 1) for size in sizes)
-    if not len(features) or arrangements < math.log(10_000 * len(features)):  # so few rows can line up by chance
+    n_rows = min(max(_MOST_CELLS // len(features), _FEWEST_ROWS), _MOST_ROWS)
+    rows = rng.permutation(rows[sample(labels[rows], n_rows, rng)])  # or a file sorted by label would sort ties
+    _, labels, sizes = np.unique(labels[rows], return_inverse=True, return_counts=True)
+    log_arrangements = math.lgamma(len(rows) + 1) - sum(math.lgamma(size + 1) for size in sizes)
+    if log_arrangements < math.log(_ODDS_AGAINST_CHANCE * len(features)):  # so few rows can line up by chance
         return None
-    values, names = table.values[np.ix_(features, rows)], [table.columns[at].name for at in features]
-    leaking = _classes_do_not_overlap(values, labels) & (np.isnan(values).mean(axis=1) < 0.5)
-    for at in (at for at, name in enumerate(names) if name in table.levels):
-        leaking[at] = _each_category_has_one_class(values[at], labels)
-    if not leaking.any():
+    values = table.values[np.ix_(features, rows)]
+    found = []
+    for at in _suspects(values, labels):
+        name = table.columns[features[at]].name
+        if share := _share_given_away(values[at], name in table.levels, labels):
+            found.append(f"{quoted(name)} ({share:.0%} of the labels)")
+    if not found:
         return None
-    found = listing(name for name, leaks in zip(names, leaking) if leaks)
-    return f"A single column gives the target away: {found}. If it is not known before the label is, exclude it."
+    named = ", ".join(found[:12])
+    return f"A single column gives the target away: {named}. If it is not known before the label is, exclude it."

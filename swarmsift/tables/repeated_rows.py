@@ -31,6 +31,14 @@ def _poisson_tail(at_least: np.ndarray, mean: np.ndarray) -> np.ndarray:
     return np.where(mean >= at_least, 1, bound)
 
 
+def first_equal_rows(values: np.ndarray, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """For each of `rows`, the position among them of the first row that is equal to it in these columns."""
+    hashes = np.zeros(values.shape[1], np.uint64)
+    _hash_rows(values.view(np.uint64), columns, hashes)
+    _, first_row, pattern = np.unique(hashes[rows], return_index=True, return_inverse=True)
+    return first_row[pattern]
+
+
 def copy_groups(values: np.ndarray, columns: np.ndarray, rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """For each of `rows`, the position among them of the first row that it copies, or its own.
 
@@ -38,10 +46,10 @@ def copy_groups(values: np.ndarray, columns: np.ndarray, rows: np.ndarray, label
     when independent columns would produce them as often, as a few yes/no columns do, or when they are the
     common case of their class.
     """
-    hashes = np.zeros(values.shape[1], np.uint64)
-    _hash_rows(values.view(np.uint64), columns, hashes)
     # A pattern is a set of equal rows.
-    _, first_row, pattern, sizes = np.unique(hashes[rows], return_index=True, return_inverse=True, return_counts=True)
+    first_row, pattern, sizes = np.unique(
+        first_equal_rows(values, columns, rows), return_inverse=True, return_counts=True
+    )
     class_sizes = np.bincount(labels)[labels[first_row]]
     is_common_case = (sizes > _COMMON_CASE_ROWS) & (3 * sizes > class_sizes)
 

@@ -42,7 +42,7 @@ def test_an_example_script(shell, script):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_a_readme_command(shell, embedded, command):
-    command = command.replace("localhost:8000", embedded.url).replace("wait=PATIENCE_S", f"wait={PATIENCE_S}")
+    command = command.replace("localhost:8000", embedded.url).replace("wait=60", f"wait={PATIENCE_S}")
     assert re.search('"status":"succeeded"|Kept', shell("sh", "-c", command))
 
 

@@ -112,14 +112,8 @@ def test_rows_without_a_label_are_left_out_and_counted():
     assert (np.sum(result.metrics.confusion_matrix), result.search.folds[3]) == (58, None)
 
 
-def test_the_target_is_named_then_called_so_then_last():
-    frame = people().rename(columns={"class": "answer"})
-    assert read(frame.to_csv(index=False), target_index=2).table.target == "colour"
-    assert read(frame.rename(columns={"colour": "Label"}).to_csv(index=False)).table.target == "Label"
-    assert read(frame.rename(columns={"income": "y"}).to_csv(index=False)).table.target == "answer"
-    assert read(frame.iloc[:, ::-1].to_csv(index=False)).table.target is None
-    with pytest.raises(InvalidInput, match="Likely columns: 'answer'"):
-        run(frame.iloc[:, ::-1])
+def test_the_target_can_be_named_by_position():
+    assert read(people().to_csv(index=False), target_index=2).table.target == "colour"
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ import pytest
 from scipy import sparse
 from scipy.io import savemat
 
-from tests.support.servers import Deployment
+from tests.support.servers import PATIENCE_S, Deployment
 from tests.support.tables import people, planted, saved
 
 LIMITS = {"max_upload_bytes": 20_000_000, "max_rows": 100_000, "max_categories": 20}
@@ -41,7 +41,7 @@ BOMBS = {
     "columns": lambda: (b"1," * 300_000 + b"1\n") * 3,
     "libsvm index": lambda: b"1 1:1\n0 2000000000:1\n",
     "libsvm cells": lambda: b"1 1:1 150000:1\n" * 90_000,
-    "sparse arff": lambda: (
+    "sparse arf": lambda: (
         "@relation r\n" + "".join(f"@attribute a{at} real\n" for at in range(50_000)) + "@data\n" + "{0 1}\n" * 90_000
     ),
     "json keys": lambda: json.dumps([{f"k{at}": 1} for at in range(90_000)]),
@@ -78,6 +78,8 @@ def test_upload_fields_and_a_labels_file_arrive_over_http(embedded):
         "file": ("genes.txt", samples.T.to_csv(sep=";")),
         "labels": "id,group\n" + "".join(f"s{at},{at % 2}\n" for at in range(20)),
     }
-    job = embedded.client.post("/v1/select?wait=PATIENCE_S&delimiter=;", files=files, data={"transpose": "true"}).json()
+    job = embedded.client.post(
+        f"/v1/select?wait={PATIENCE_S}&delimiter=;", files=files, data={"transpose": "true"}
+    ).json()
     assert (job["spec"]["target"], job["result"]["features"]["columns"]) == ("group", ["sample", "x0", "x1", "x2"])
     assert "taget" in embedded.upload(people(), taget="class").json()["detail"]

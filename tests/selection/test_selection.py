@@ -8,6 +8,7 @@ import pytest
 
 from swarmsift.control import Cancelled, Control
 from swarmsift.errors import InvalidInput
+from swarmsift.models.registry import models
 from swarmsift.selection.plan import make_plan
 from swarmsift.selection.result import Result
 from swarmsift.selection.spec import Spec
@@ -16,6 +17,7 @@ from tests.support.tables import (
     NO_VALIDATION,
     bundled,
     codes,
+    frame_of,
     noise,
     oracle_search_score,
     planted,
@@ -101,6 +103,31 @@ def test_a_test_table_is_matched_by_name_and_teaches_nothing():
     )
     with pytest.raises(InvalidInput, match="x3"):
         run(train, test.drop(columns="x3"), **spec)
+
+
+def test_test_rows_that_repeat_training_rows_are_left_out_and_counted():
+    train, spec = noise(100, 4), {"validation": {"method": "dataset"}, **QUICK}
+    result = run(train, pd.concat([train[:30], noise(50, 4, seed=1)]), **spec)
+    assert np.sum(result.metrics.confusion_matrix) == 50
+    assert any(notice.code == "repeated_test_rows" and "30 rows" in notice.message for notice in result.warnings)
+    with pytest.raises(InvalidInput, match="All 60 rows of the test table are training rows"):
+        run(train, train.sample(60, random_state=0), **spec)
+
+
+def test_test_rows_that_equal_training_rows_by_chance_stay():
+    train, test = (
+        frame_of(bits, bits[:, 0] ^ bits[:, 1]) for bits in np.random.default_rng(0).integers(0, 2, (2, 99, 3))
+    )
+    assert np.sum(run(train, test, validation={"method": "dataset"}).metrics.confusion_matrix) == 99
+
+
+@pytest.mark.parametrize("classifier", models())
+def test_a_gap_can_carry_the_signal(classifier):
+    frame = noise(300, 4)
+    frame.loc[frame["class"] == "a", "x2"] = np.nan
+    frame.loc[frame["class"] == "b", "x2"] = np.resize([0, 0, 0, 1, -1], 150)  # its median is no rare value
+    result = run(frame, classifier=classifier, validation={"test_size": 0.3})
+    assert (result.features.mask, result.metrics.accuracy) == ([0, 0, 1, 0], 1)
 
 
 def test_rows_with_missing_cells_are_all_used():

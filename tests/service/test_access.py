@@ -29,7 +29,7 @@ def test_another_owner_s_ids_are_absent_on_every_route(keyed):
     ids = {
         "dataset_id": dataset_id,
         "job_id": keyed.submit(dataset_id, wait=PATIENCE_S, **QUICK)["id"],
-        "comparison_id": keyed.client.post("/v1/comparisons?wait=PATIENCE_S", json=comparison).json()["id"],
+        "comparison_id": keyed.client.post(f"/v1/comparisons?wait={PATIENCE_S}", json=comparison).json()["id"],
     }
     with httpx.Client(base_url=keyed.url, headers=bearer("third-secret")) as bob:
         for path, methods in keyed.client.get("/openapi.json").json()["paths"].items():

@@ -14,6 +14,15 @@ def dataset_id(service):
     return service.dataset(planted())
 
 
+def test_what_reading_warned_of_reaches_the_result_and_the_report(embedded):
+    frame = planted(60, 3).astype({"x1": object, "x2": object})
+    frame.loc[5, "x1"] = frame.loc[9, "x2"] = "lost"
+    job = embedded.submit(embedded.dataset(frame), wait=PATIENCE_S, **QUICK)
+    [message] = [notice["message"] for notice in job["result"]["warnings"] if notice["code"] == "stray_text"]
+    assert "'x1'" in message and "'x2'" in message
+    assert "lost" in embedded.client.get(job["links"]["report"]).text
+
+
 def test_one_curl_call_returns_a_result(service, tmp_path, program):
     bundled("breast_cancer").to_csv(tmp_path / "wdbc.csv", index=False)
     command = [program("curl"), "-sS", "-F", "file=@wdbc.csv", f"{service.url}/v1/select?wait=120"]
@@ -30,7 +39,7 @@ def test_the_returned_spec_repeats_the_job_as_the_library_runs_it(service, datas
     first = service.submit(
         dataset_id, wait=PATIENCE_S, optimizer="imfo", iterations=3, seed=None, metadata={"ticket": [1, "é"]}
     )
-    again = service.client.post("/v1/jobs?wait=PATIENCE_S", json=first["spec"]).json()
+    again = service.client.post(f"/v1/jobs?wait={PATIENCE_S}", json=first["spec"]).json()
     local = run(planted(), optimizer="imfo", iterations=3, seed=first["spec"]["seed"])
     assert again["spec"] == first["spec"]
     assert first["spec"]["metadata"] == {"ticket": [1, "é"]}

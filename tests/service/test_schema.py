@@ -21,7 +21,7 @@ def test_no_request_breaks_the_contract(tmp_path):
         }
         known = {
             "job_id": service.submit(dataset_id, wait=PATIENCE_S, **QUICK | {"validation": {}})["id"],
-            "comparison_id": service.client.post("/v1/comparisons?wait=PATIENCE_S", json=body).json()["id"],
+            "comparison_id": service.client.post(f"/v1/comparisons?wait={PATIENCE_S}", json=body).json()["id"],
             "dataset_id": dataset_id,
         }
         lines = [f'"path.{name}" = "{value}"' for name, value in known.items()] + [

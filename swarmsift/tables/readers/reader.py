@@ -18,7 +18,7 @@ from .cells import Cells
 from .columns import build_table, distinct_names, find
 from .label_file import join_labels
 from .options import ReadOptions, Request
-from .target import named_target, settle_target
+from .target import expected_target, named_target, settle_target
 
 # Each format's module and function. A module is imported on first use, since some libraries are slow to load.
 _READERS = {
@@ -115,7 +115,7 @@ def read_table(
             id_column = names[at := find(names, options.id_column, "id_column")]
             asked[at] = "identifier"
         target = None if labels else named_target(cells, names, options)
-        table = build_table(cells, names, asked, target, limits)
+        table = build_table(cells, names, asked, expected_target(names) if target is None else target, limits)
         if labels:
             other = read_table(*labels, ReadOptions(target_index=options.target_index), limits).table
             table = join_labels(table, cells, other, options.target, id_column)
@@ -125,5 +125,6 @@ def read_table(
                 "single_column",
                 "The file has one column, and a table needs a label and a feature. If it has more, set delimiter.",
             )
-        settle_target(table, cells, target, options)
-    return Reading(table, cells.format, cells.read_as, cells.warnings[:100])
+        settle_target(table, cells, target)
+    table.warnings = cells.warnings[:100]
+    return Reading(table, cells.format, cells.read_as, table.warnings)

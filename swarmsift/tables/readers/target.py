@@ -6,28 +6,30 @@ import numpy as np
 
 from swarmsift.errors import InvalidInput, listing, quoted
 from swarmsift.tables import leaks
-from swarmsift.tables.labels import class_labels, likely_targets, looks_like_classes, target_fault
+from swarmsift.tables.labels import class_labels, merged_labels, target_fault
+from swarmsift.tables.likely_targets import likely_targets, means_label, plain_target
 from swarmsift.tables.spelling import number_text
 from swarmsift.tables.table import FEATURE_KINDS, Table
 
 from .cells import Cells
 from .columns import find
-from .layout import TARGET_NAMES
 from .options import ReadOptions
 
 
 def named_target(cells: Cells, names: list[str], options: ReadOptions) -> int | None:
-    """By the request, the format or its name, as far as that can be told before the cells are read."""
+    """By the request or the format."""
     if options.target is not None:
         return find(names, options.target, "target")
     if options.target_index is not None:
         if options.target_index >= len(names):
             raise InvalidInput("unknown_column", f"target_index counts from 0, and the file has {len(names)} columns.")
         return options.target_index
-    if cells.declared_target is not None:
-        return cells.declared_target
-    called = {name.casefold(): at for at, name in enumerate(names) if len(name) <= 6}
-    return next((called[name] for name in TARGET_NAMES if name in called), None)
+    return cells.declared_target
+
+
+def expected_target(names: list[str]) -> int | None:
+    """The column whose name says that its cells are labels, so that they are not read as ids or amounts."""
+    return next((at for at in (len(names) - 1, 0) if means_label(names[at])), None)
 
 
 def _spellings(table: Table, cells: Cells, at: int) -> dict[str, str]:
@@ -40,21 +42,11 @@ def _spellings(table: Table, cells: Cells, at: int) -> dict[str, str]:
     return {plain: text for plain, text in pairs if plain != text and re.fullmatch(r"[+-]?\d+", text)}
 
 
-def settle_target(table: Table, cells: Cells, named: int | None, options: ReadOptions) -> None:
-    last, chosen = table.columns[-1].name, None if named is None else table.columns[named].name
-    only_called_y = (
-        chosen in ("y", "Y")
-        and options.target is None
-        and options.target_index is None
-        and cells.declared_target is None
-    )
-    if (chosen is None or (only_called_y and target_fault(table, chosen))) and looks_like_classes(table, last):
-        chosen = last
-        if others := [name for name in likely_targets(table) if name != last][:5] if cells.named else []:
-            cells.warn(
-                "target_guessed",
-                f"The last column, {quoted(last)}, is taken as the target. Others that could be: {listing(others)}.",
-            )
+def settle_target(table: Table, cells: Cells, named: int | None) -> None:
+    chosen = plain_target(table, cells.named) if named is None else table.columns[named].name
+    if named is None and chosen and not means_label(chosen) and chosen != table.columns[-1].name:
+        message = f"{quoted(chosen)} is taken as the target, because no other column looks like classes."
+        cells.warn("target_guessed", message)
     table.target = chosen
     if chosen is None:
         likely = likely_targets(table)
@@ -76,8 +68,8 @@ def _describe(table: Table, cells: Cells, target: str) -> None:
             "unlabelled_rows",
             f"{len(unlabelled)} rows have no label and are left out; the first is {cells.where(unlabelled[0])}.",
         )
-    others = sorted(set(table.levels.get(target, classes)) - set(classes))
-    cells.warn_of("merged_labels", "These labels differ from another only in case or spelling, and count as it", others)
+    if message := merged_labels(table, target, classes):
+        cells.warn("merged_labels", message)
     features = np.array(
         [at for at, column in enumerate(table.columns) if column.kind in FEATURE_KINDS and column.name != target], int
     )
