@@ -15,7 +15,7 @@ _FEWEST_ROWS, _MOST_ROWS = 100, 2000
 _MOST_SUSPECTS = 30
 _LEAK = 0.96  # a column must give more of the labels than this, which the best honest one of iris just reaches
 _SHARE_OF_ERRORS_LEFT = 0.1  # of those that guessing the largest class makes
-_ROWS_PER_VALUE = 4  # from this many, numbers are taken as codes, whose order need not be that of the classes
+_ROWS_PER_VALUE = 4  # from this many, numbers may be codes, whose order need not be that of the classes
 _ODDS_AGAINST_CHANCE = 10_000
 
 
@@ -47,10 +47,16 @@ def _recalls(counts: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return (counts * (weighted - weights > best_rival)).sum(axis=0) / counts.sum(axis=0)
 
 
-def _share_given_away(cells: np.ndarray, is_text: bool, labels: np.ndarray) -> float:
-    """The share of the labels, by rows or by classes, that the column gives; 0 if that is no leak."""
-    if not is_text and _ROWS_PER_VALUE * len(np.unique(cells)) > len(cells):
-        cells = _stretches(cells, labels)
+def _groupings(cells: np.ndarray, is_text: bool, labels: np.ndarray) -> list[np.ndarray]:
+    """The ways in which a column may be read: numbers as amounts, and if they repeat enough as codes too."""
+    if is_text:
+        return [cells]
+    may_be_codes = _ROWS_PER_VALUE * len(np.unique(cells)) <= len(cells)
+    return [_stretches(cells, labels), cells] if may_be_codes else [_stretches(cells, labels)]
+
+
+def _share_given_away(cells: np.ndarray, labels: np.ndarray) -> float:
+    """The share of the labels, by rows or by classes, that the cells give; 0 if that is no leak."""
     groups = np.unique(cells, return_inverse=True)[1]
     sizes = np.bincount(labels)
     counts = np.zeros((groups.max() + 1, len(sizes)))
@@ -79,7 +85,8 @@ def warning(table: Table, features: np.ndarray, labels: np.ndarray) -> str | Non
     found = []
     for at in _suspects(values, labels):
         name = table.columns[features[at]].name
-        if share := _share_given_away(values[at], name in table.levels, labels):
+        groupings = _groupings(values[at], name in table.levels, labels)
+        if share := max(_share_given_away(cells, labels) for cells in groupings):
             found.append(f"{quoted(name)} ({share:.0%} of the labels)")
     if not found:
         return None

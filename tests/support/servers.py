@@ -241,6 +241,8 @@ class Deployment:
 
     def upload(self, content, name="table.csv", **fields):
         if not isinstance(content, bytes | str):
+            if "class" in content and "target_index" not in fields:
+                fields = {"target": "class"} | fields
             content = content.to_csv(index=False)
         return self.client.post("/v1/datasets", files={"file": (name, content)}, data=fields)
 

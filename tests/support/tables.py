@@ -91,7 +91,7 @@ def saved(write):
 
 
 def table_of(frame):
-    return read(frame.to_csv(index=False)).table
+    return read(frame.to_csv(index=False), target="class" if "class" in frame else None).table
 
 
 def run(frame, test=None, control=None, **spec):
