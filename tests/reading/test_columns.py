@@ -6,7 +6,7 @@ import pytest
 
 from swarmsift.errors import InvalidInput
 from swarmsift.tables.labels import class_labels
-from tests.support.tables import NO_VALIDATION, codes, noise, people, planted, read, run
+from tests.support.tables import NO_VALIDATION, codes, noise, people, planted, read, run, table_of
 
 RNG = np.random.default_rng(0)
 DAYS = pd.date_range("2024-01-01", periods=40, freq="3D")
@@ -121,6 +121,6 @@ def test_the_target_can_be_named_by_position():
 )
 def test_a_column_that_gives_the_target_away_is_named(leak):
     frame = planted().assign(refund=lambda frame: leak(frame["class"]))
-    for notices in (read(frame.to_csv(index=False)).warnings, run(frame, optimizer="all_features").warnings):
+    for notices in (table_of(frame).warnings, run(frame, optimizer="all_features").warnings):
         assert [notice.code for notice in notices if "'refund'" in notice.message] == ["target_leak"]
     assert "target_leak" not in codes(run(frame, optimizer="all_features", exclude=["refund"]).warnings)
