@@ -162,3 +162,72 @@ def test_a_gene_table_with_a_label_row_and_an_annotation_column():
 def test_labels_that_do_not_fit_are_refused(labels, named):
     with pytest.raises(InvalidInput, match=named):
         read(gene_table().to_csv(), labels=labels, transpose=True)
+
+
+def test_an_arff_integer_keeps_its_fraction():
+    text = "@relation r\n@attribute a integer\n@attribute class {p,q}\n@data\n1.5,p\n-0.25,q\n3,p\n"
+    assert read(text).table.values[0].tolist() == [1.5, -0.25, 3]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "1.5,'{7}',p,{2.5}\n% a note {9}\n0,x,q\n\n4,x,q, { 1e-1 } \n",
+        "{0 1.5,1 '{7}'}, {2.5}\n{1 x,2 q}\n{0 4,1 x,2 q} {.1}\n",
+    ],
+)
+def test_arff_weights_are_kept_apart(rows):
+    reading = read("@relation r\n@attribute a real\n@attribute b string\n@attribute class {p,q}\n@data\n" + rows)
+    found = meaning(reading.table)
+    assert (found["a"][1], found["b"][1], found["class"][1]) == (["1.5", "0", "4"], ["{7}", "x", "x"], list("pqq"))
+    assert (found["row_weight"], reading.table.target) == (("text", ["2.5", "1", "0.1"]), "class")
+    assert "row_weights" in codes(reading.warnings)
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        pd.Index(np.arange(40) % 7 * 3),
+        pd.Index(np.arange(40) / 7, name="depth"),
+        pd.MultiIndex.from_product([["a", "b"], range(20)], names=["site", None]),
+    ],
+)
+def test_a_pandas_index_in_parquet_names_the_rows(index):
+    table = read(saved(people().set_axis(index).to_parquet)).table
+    assert [column.kind for column in table.columns[5:]] == ["identifier"] * index.nlevels
+    assert (table.target, dict(list(meaning(table).items())[:5])) == ("class", EXPECTED)
+
+
+@pytest.mark.parametrize("shape", [np.array, sparse.csc_array])
+@pytest.mark.parametrize("labels", [np.arange(12.0) % 2, np.array([["0"], ["1"]] * 6)])
+def test_matlab_version_4(shape, labels):
+    values = np.random.default_rng(0).random((12, 3))
+    table = read(saved(lambda file: savemat(file, {"X": shape(values), "Y": labels}, format="4"))).table
+    assert (table.values[:3] == values.T).all()
+    assert (table.target, class_labels(table, "Y")[0].tolist()) == ("Y", [0, 1] * 6)
+
+
+@pytest.mark.parametrize("name", ["PAR1", "MATLAB score"])
+def test_a_header_that_starts_like_a_binary_file_is_text(name):
+    assert read(people().rename(columns={"height": name}).to_csv(index=False)).table.columns[0].name == name
+
+
+@pytest.mark.parametrize(
+    "text, named",
+    [
+        ('// exported\n[{"a": 1}]', "Line 1 .* comment"),
+        ('/* two\nlines */ {"a": 1}', "Line 1 .* comment"),
+        ('[ // rows\n{"a": 1}]', "Line 1 .* comment"),
+        ('{"a": 1}\n# note\n{"a": 2}', "Line 2 .* comment"),
+        ('[{"a": 1},\n{"a": 2},\n]', "Line 2 .* trailing comma"),
+        ('[{"a": 1,}]', "column 9: .* trailing comma"),
+        ('{"a": 1},\n{"a": 2}', "Line 1 .* trailing comma"),
+        ("{'a': 1}\n{'a': 2}", "single or curly quotes"),
+        ("{a: 1}", "key without quotes"),
+        ('[{"a": None}]', "true, false or null"),
+        ('[{"a": 1}, {"a', "breaks off"),
+    ],
+)
+def test_what_is_nearly_json_is_refused_with_the_cause(text, named):
+    with pytest.raises(InvalidInput, match=named):
+        read(text, "upload")

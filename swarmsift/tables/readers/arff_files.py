@@ -12,7 +12,7 @@ import pandas as pd
 from swarmsift.errors import InvalidInput
 from swarmsift.tables.table import Kind
 
-from . import records
+from . import annotations, records
 from .cells import CHUNK_CELLS, Cells, fill
 from .delimited import read_layout
 from .layout import Layout, check_widths
@@ -22,29 +22,38 @@ _ATTRIBUTE = re.compile(
     r"""@attribute\s+('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^\s{]+)\s*(\{.*\}|\w+)(.*)""", re.IGNORECASE
 )
 _KINDS: dict[str, Kind] = {"string": "text", "date": "date"}
+# The library knows no dates, and cuts the fraction off whatever is declared an integer.
+_LIBRARY_TYPES = {"date": "string", "integer": "numeric"}
+_WEIGHT = re.compile(r"\s*(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*\}\s*")  # what follows a row's last {
+_DEFAULT_WEIGHT = 1.0
+_SPARSE_DATE = "1970-01-01"  # the zero that a sparse row leaves out
+_SAMPLE_ROWS = 20
 
 
 class _Header:
     def __init__(self, lines: Iterator[str]) -> None:
+        """Consumes the lines up to @data."""
         self.attributes: list[tuple[str, str]] = []
         self.output: str | None = None
-        self.is_keel, self.length = False, 0
+        self.is_keel = False
+        self.length = 0
         for line in map(str.strip, lines):
-            self.length, keyword = self.length + 1, line[:10].lower()
+            self.length += 1
+            keyword = line[:10].lower()
             if keyword.startswith("@data"):
                 return
             if found := _ATTRIBUTE.match(line):
-                self.attributes.append((found[1], found[2] if found[2].startswith("{") else found[2].lower()))
-                self.is_keel |= found[3].lstrip().startswith("[")
-            elif keyword.startswith(("@input", "@output")):
-                self.is_keel, self.output = (
-                    True,
-                    line.split(None, 1)[-1] if keyword.startswith("@output") else self.output,
-                )
+                name, declared, rest = found.groups()
+                self.attributes.append((name, declared if declared.startswith("{") else declared.lower()))
+                self.is_keel |= rest.lstrip().startswith("[")
+            elif keyword.startswith("@input"):
+                self.is_keel = True
+            elif keyword.startswith("@output"):
+                self.is_keel = True
+                self.output = line.split(None, 1)[-1]
             elif keyword == "@attribute":
-                raise InvalidInput(
-                    "unreadable_file", f"Line {self.length} declares an attribute without a name and a type."
-                )
+                detail = f"Line {self.length} declares an attribute without a name and a type."
+                raise InvalidInput("unreadable_file", detail)
         raise InvalidInput("unreadable_file", "The ARFF header has no @data line.")
 
     @property
@@ -53,39 +62,91 @@ class _Header:
         return {at: kind for at, kind in enumerate(declared) if kind}
 
     def for_the_library(self) -> list[str]:
-        """It knows no dates. The padding keeps the line numbers in its errors right."""
-        kinds = ("string" if kind == "date" else kind for _, kind in self.attributes)
-        lines = ["@relation table", *(f"@attribute {name} {kind}" for (name, _), kind in zip(self.attributes, kinds))]
-        return [*lines, *["%"] * (self.length - len(lines) - 1), "@data"]
+        """Padded with comments, so that the line numbers in its errors are right."""
+        attributes = [f"@attribute {name} {_LIBRARY_TYPES.get(kind, kind)}" for name, kind in self.attributes]
+        padding = ["%"] * (self.length - len(attributes) - 2)
+        return ["@relation table", *attributes, *padding, "@data"]
 
 
-def _read_keel(request: Request, header: _Header, data: records.Records) -> Cells:
+class _DataLines:
+    """The lines after the header, without their weights, which the library cannot read."""
+
+    def __init__(self, lines: Iterator[str]) -> None:
+        self._lines = lines
+        self.n_read = 0
+        self.weights: dict[int, float] = {}  # by row
+
+    def __iter__(self) -> Iterator[str]:
+        row = 0
+        for line in self._lines:
+            self.n_read += 1
+            if not _first_character(line):
+                continue
+            values, _, last = line.rpartition("{")
+            if values and _WEIGHT.fullmatch(last):
+                self.weights[row] = float(last.partition("}")[0])
+                line = values.rstrip().removesuffix(",")
+            row += 1
+            yield line
+
+
+def _first_character(line: str) -> str:
+    """Nothing for a blank line or a comment."""
+    return line.lstrip()[:1].removeprefix("%")
+
+
+def _check_size(request: Request, header: _Header, n_rows: int) -> None:
+    if not n_rows or not header.attributes:
+        raise InvalidInput("empty_file", "The file has a header but no rows, or no attributes.")
+    check_shape(request.limits, n_rows, len(header.attributes), as_objects=not header.is_keel)
+
+
+def _read_keel(request: Request, header: _Header) -> Cells:
+    found = records.scan(request.file, ",", request.limits.max_rows + header.length)
+    data = found[found.lines > header.length]
+    _check_size(request, header, len(data))
     names = [name.strip("'\"") for name, _ in header.attributes]
     check_widths(data, len(names), "the header declares")
-    sample = [[cell.strip() for cell in row] for row in data[:20].fields()]
-    cells = read_layout(Layout(names, True, data, sample), "keel", request.options)
+    cells = read_layout(Layout(names, True, data, data[:_SAMPLE_ROWS].rows()), "keel", request.options)
     cells.declared_target = names.index(header.output) if header.output in names else None
     return cells
 
 
-def _read_rows(header: _Header, lines: Iterator[str], n_rows: int) -> Cells:
-    numbers = itertools.count(1)
-    counted = (line for line, _ in zip(itertools.chain(header.for_the_library(), lines), numbers))
-    try:
-        return _decode(header, arff.load(counted, return_type=arff.DENSE_GEN), n_rows)
-    except arff.ArffException as error:
-        error.line = next(numbers) - 1  # it loses count when it reads lazily
-        raise
-
-
-def _decode(header: _Header, loaded: dict, n_rows: int) -> Cells:
-    names, step = [name for name, _ in loaded["attributes"]], max(CHUNK_CELLS // len(header.attributes), 1)
+def _decode(header: _Header, lines: _DataLines, format_name: str, n_rows: int) -> Cells:
+    loaded = arff.load(itertools.chain(header.for_the_library(), lines), return_type=arff.DENSE_GEN)
+    names = [name for name, _ in loaded["attributes"]]
+    step = max(CHUNK_CELLS // len(names), 1)
     chunks = iter(lambda: list(itertools.islice(loaded["data"], step)), [])
-    cells = fill(Cells("arff", names, np.empty((len(names), n_rows))), map(pd.DataFrame, chunks))
-    for column in (column for column, kind in header.kinds.items() if kind == "date" and column in cells.texts):
-        cells.texts[column] = [
-            "1970-01-01" if text == "0" else text for text in cells.texts[column]
-        ]  # a sparse row's zero
+    try:
+        cells = fill(Cells(format_name, names, np.empty((len(names), n_rows))), map(pd.DataFrame, chunks))
+    except arff.ArffException as error:
+        error.line = header.length + lines.n_read  # it loses count when it reads lazily
+        raise
+    for column, kind in header.kinds.items():
+        if kind == "date" and column in cells.texts:
+            cells.texts[column] = [_SPARSE_DATE if text == "0" else text for text in cells.texts[column]]
+    return cells
+
+
+def _add_weights(cells: Cells, weights: dict[int, float]) -> None:
+    column = np.full(cells.values.shape[1], _DEFAULT_WEIGHT)
+    column[list(weights)] = list(weights.values())
+    name = annotations.unused_name("row_weight", cells.names)
+    cells.declared_kinds[len(cells.names)] = "numeric"
+    cells.names.append(name)
+    cells.values = np.vstack([cells.values, column])
+    annotations.set_aside(cells, {name: annotations.WEIGHT})
+
+
+def _read_weka(request: Request, header: _Header, text: io.TextIOWrapper) -> Cells:
+    starts = filter(None, map(_first_character, text))
+    first_characters = list(itertools.islice(starts, request.limits.max_rows + 1))
+    _check_size(request, header, len(first_characters))
+    text.seek(0)
+    lines = _DataLines(itertools.islice(text, header.length, None))
+    cells = _decode(header, lines, "arff-sparse" if first_characters[0] == "{" else "arff", len(first_characters))
+    if lines.weights:
+        _add_weights(cells, lines.weights)
     return cells
 
 
@@ -93,27 +154,8 @@ def read_arff(request: Request) -> Cells:
     text = io.TextIOWrapper(request.file, "utf-8")
     try:
         header = _Header(text)
-        if header.is_keel:
-            found = records.scan(request.file, ",", request.limits.max_rows + header.length)
-            data = found[found.lines > header.length]
-            n_rows, sparse = len(data), False
-        else:
-            starts = (start for line in text if (start := line.lstrip()[:1]) not in "%")
-            first = next(starts, "")
-            n_rows, sparse = (
-                bool(first) + sum(1 for _ in itertools.islice(starts, request.limits.max_rows)),
-                first == "{",
-            )
-        if not n_rows or not header.attributes:
-            raise InvalidInput("empty_file", "The file has a header but no rows, or no attributes.")
-        check_shape(request.limits, n_rows, len(header.attributes), as_objects=not header.is_keel)
-        text.seek(0)
-        cells = (
-            _read_keel(request, header, data)
-            if header.is_keel
-            else _read_rows(header, itertools.islice(text, header.length, None), n_rows)
-        )
+        cells = _read_keel(request, header) if header.is_keel else _read_weka(request, header, text)
     finally:
         text.detach()
-    cells.format, cells.declared_kinds = "arff-sparse" if sparse else cells.format, header.kinds
+    cells.declared_kinds |= header.kinds
     return cells

@@ -10,20 +10,21 @@ from typing import IO
 import numpy as np
 import pandas as pd
 
-from swarmsift.errors import InvalidInput, listing
+from swarmsift.errors import InvalidInput
 
-from . import numbers, records
+from . import annotations, numbers, orange, records
 from .cells import CHUNK_CELLS, Cells, fill
-from .layout import Layout, choose_delimiter, find_layout
+from .layout import Layout, choose_delimiter, find_layout, plain_layout
 from .options import WHITESPACE, ReadOptions, Request, check_shape
 from .source import temporary
-from .transposing import write_transposed
+from .transposing import is_feature_counts, write_transposed
 
 _FORMATS = {"\t": "tsv", ";": "csv-semicolon", WHITESPACE: "whitespace"}
 _WIDE_CHUNK_ROWS = 256
 _THREADS = 2
 _BOOLEANS = {spelled(word) for word in ("true", "false") for spelled in (str.lower, str.title, str.upper)}
-_SPARE_LINES = 200
+_SPARE_LINES = 200  # for titles and the header, which the limit on rows does not count
+_MOST_LISTED_LINES = 20
 
 
 def _frames(layout: Layout, decimal: str, wordy: list[int]) -> Iterator[pd.DataFrame]:
@@ -60,6 +61,23 @@ def _frames(layout: Layout, decimal: str, wordy: list[int]) -> Iterator[pd.DataF
         yield from (frame.result() for frame in pending)
 
 
+def _warn_of_layout(cells: Cells, layout: Layout, options: ReadOptions) -> None:
+    def listed(lines: list[int]) -> str:
+        more = f" and {len(lines) - _MOST_LISTED_LINES} more" if len(lines) > _MOST_LISTED_LINES else ""
+        return ", ".join(map(str, lines[:_MOST_LISTED_LINES])) + more
+
+    if layout.skipped:
+        message = f"These lines look like titles, units or totals, and were left out: {listed(layout.skipped)}."
+        cells.warn("skipped_lines", message)
+    if layout.repeated:
+        cells.warn("repeated_header", f"These lines repeat the header, and were left out: {listed(layout.repeated)}.")
+    if not layout.named and options.header is None:
+        cells.warn(
+            "no_header",
+            "The first row looks like data, so the columns are called c0, c1, ... If it holds names, set header=true.",
+        )
+
+
 def read_layout(layout: Layout, name: str, options: ReadOptions) -> Cells:
     sampled = [cell for row in layout.sample for cell in row[:100]]
     decimal = options.decimal or numbers.decimal_mark(sampled) or ("." if layout.data.delimiter == "," else None)
@@ -73,44 +91,50 @@ def read_layout(layout: Layout, name: str, options: ReadOptions) -> Cells:
     def written(column: int, rows: Sequence[int]) -> list[str]:
         return [row[column].strip() for row in layout.data[np.array(rows)].fields()]
 
-    cells.written, cells.read_as = (
-        written,
-        {"delimiter": layout.data.delimiter, "decimal": decimal or ".", "header": layout.named},
-    )
-    if layout.skipped:
-        lines = ", ".join(map(str, layout.skipped[:20]))
-        cells.warn("skipped_lines", f"These lines look like titles, units or totals, and were left out: {lines}.")
-    if not layout.named and options.header is None:
-        cells.warn(
-            "no_header",
-            "The first row looks like data, so the columns are called c0, c1, ... If it holds names, set header=true.",
-        )
+    cells.written = written
+    cells.read_as = {"delimiter": layout.data.delimiter, "decimal": decimal or ".", "header": layout.named}
+    if layout.orange_header:
+        orange.declare(layout.orange_header, cells)
+    _warn_of_layout(cells, layout, options)
     return fill(cells, _frames(layout, decimal or ".", wordy))
 
 
-def _layout(request: Request, file: IO[bytes], delimiter: str, options: ReadOptions) -> Layout:
+def scan_within_limits(request: Request, file: IO[bytes], delimiter: str) -> records.Records:
     limits = request.limits
     found = records.scan(file, delimiter, limits.max_rows + _SPARE_LINES, keep_empty_rows=request.keep_empty_rows)
-    if not len(found):
-        raise InvalidInput("empty_file", "The file has no rows.")
-    check_shape(limits, len(found) - _SPARE_LINES, int(found.widths.max()) - 1)
-    layout = find_layout(found, options)
-    check_shape(limits, len(layout.data), len(layout.names))
-    return layout
+    check_shape(limits, len(found) - _SPARE_LINES, int(found.widths.max(initial=1)) - 1)
+    return found
+
+
+def read_transposed(request: Request, layout: Layout, name: str, traits: dict[str, list[str]]) -> Cells:
+    """Read a table whose columns are the samples. `traits` become further columns, which are no features."""
+    check_shape(request.limits, len(layout.names), len(layout.data))
+    turned = temporary()  # stays open as long as the cells, which look up spellings in it
+    left_out = write_transposed(layout, traits, turned)
+    found = scan_within_limits(request, turned, "\t")
+    if len(found) < 2:
+        raise InvalidInput("empty_file", "The file names features but has no column for a sample.")
+    cells = read_layout(plain_layout(found), name, request.options)
+    _warn_of_layout(cells, layout, request.options)
+    cells.lines = None
+    cells.declared_kinds[0] = "identifier"
+    cells.read_as |= {"delimiter": layout.data.delimiter, "transpose": True}
+    trait_names = cells.names[len(cells.names) - len(traits) :]
+    annotations.set_aside(cells, dict.fromkeys(trait_names, annotations.TRAIT))
+    cells.warn_of("skipped_columns", "These columns describe the features and are not samples", left_out)
+    return cells
 
 
 def read_delimited(request: Request) -> Cells:
     options = request.options
     delimiter = options.delimiter or choose_delimiter(request.file)
-    layout, name = _layout(request, request.file, delimiter, options), _FORMATS.get(delimiter, "csv")
-    if not options.transpose:
-        return read_layout(layout, name, options)
-    check_shape(request.limits, len(layout.names), len(layout.data))
-    with temporary() as turned:
-        left_out = write_transposed(layout, turned)
-        cells = read_layout(_layout(request, turned, "\t", options.model_copy(update={"header": True})), name, options)
-    cells.lines = cells.written = None
-    cells.declared_kinds[0], cells.read_as["delimiter"] = "identifier", delimiter
-    if left_out:
-        cells.warn("skipped_columns", f"These columns describe the features and are not samples: {listing(left_out)}.")
-    return cells
+    found = scan_within_limits(request, request.file, delimiter)
+    if not len(found):
+        raise InvalidInput("empty_file", "The file has no rows.")
+    layout = find_layout(found, options)
+    check_shape(request.limits, len(layout.data), len(layout.names))
+    if is_feature_counts(layout):
+        layout.names[0] = "sample"
+        return read_transposed(request, layout, "featurecounts", {})
+    name = "orange" if layout.orange_header else _FORMATS.get(delimiter, "csv")
+    return read_transposed(request, layout, name, {}) if options.transpose else read_layout(layout, name, options)

@@ -1,6 +1,7 @@
 """JSON records and JSON Lines."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,6 +16,15 @@ from .options import Request, check_cells, check_shape
 from .source import blocks
 
 _SHAPE = 'Give a list of records such as [{"width": 1.5, "class": "a"}], or one record a line.'
+# What is written where the parser stops, and what is wrong with it.
+_FAULTS = {
+    r"//|/\*|#": "it has a comment, which JSON does not allow. Remove it",
+    r",\s*([\]}]|$)": "it has a trailing comma, which JSON does not allow. Remove it",
+    "['\u2018\u2019\u201c\u201d]": 'it has single or curly quotes. Write "straight double quotes"',
+    r"[^\W\d]\w*\s*:": "it has a key without quotes. Put double quotes around it",
+    r"(True|False|None|nan|NA|NULL|TRUE|FALSE|undefined)\b": "it needs true, false or null, in lower case",
+    r'("[^"\n]*)?\s*$': "it breaks off. Check that the file is whole",
+}
 
 
 def _flat(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -75,6 +85,27 @@ def _records_in(document: Any) -> list[Any]:
     return [document]
 
 
+def _refusal(error: json.JSONDecodeError, lines_before: int = 0) -> InvalidInput:
+    text = error.doc
+    position = error.pos
+    before = text[:position].rstrip()
+    if before.endswith(",") and text.startswith(("]", "}"), position):  # Python before 3.13 stops after the comma
+        position = len(before) - 1
+    faults = (fault for pattern, fault in _FAULTS.items() if re.compile(pattern).match(text, position))
+    line = lines_before + text.count("\n", 0, position) + 1
+    column = position - text.rfind("\n", 0, position)
+    return InvalidInput("invalid_json", f"Line {line} is not JSON at column {column}: {next(faults, error.msg)}.")
+
+
+def _records_by_line(text: str) -> Iterator[Any]:
+    for lines_before, line in enumerate(text.split("\n")):
+        if line.strip():
+            try:
+                yield json.loads(line)
+            except json.JSONDecodeError as error:
+                raise _refusal(error, lines_before) from None
+
+
 def read_json(request: Request) -> Cells:
     check_cells(request.limits, sum(block.count(b",") for block in blocks(request.file)), as_objects=True)
     request.file.seek(0)
@@ -82,16 +113,7 @@ def read_json(request: Request) -> Cells:
     try:
         return from_records(_records_in(json.loads(text)), "json", request.limits)
     except json.JSONDecodeError as error:
-        if error.msg != "Extra data" or "\n" in text[: error.pos].strip():
-            raise InvalidInput(
-                "invalid_json", f"Line {error.lineno} is not JSON: {error.msg} at column {error.colno}."
-            ) from None
-    rows = []
-    for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
-        try:
-            rows += [json.loads(line)] if line.strip() else []
-        except json.JSONDecodeError as error:
-            raise InvalidInput(
-                "invalid_json", f"Line {number} is not JSON: {error.msg} at column {error.colno}."
-            ) from None
-    return from_records(rows, "jsonl", request.limits)
+        first_line_is_whole = error.msg == "Extra data" and "\n" not in text[: error.pos].strip()
+        if not first_line_is_whole:
+            raise _refusal(error) from None
+    return from_records(list(_records_by_line(text)), "jsonl", request.limits)

@@ -9,16 +9,20 @@ import numpy as np
 
 from swarmsift.errors import InvalidInput, quoted
 
-from . import numbers, records
+from . import numbers, orange, records
 from .cells import default_names
 from .options import WHITESPACE, ReadOptions
 from .records import Records
+from .repeated_headers import find_repeats
 from .source import head
 
 TARGET_NAMES = ("class", "label", "target", "y")
 _DELIMITERS = ("\t", ";", ",", "|", WHITESPACE)  # the first wins a tie
-_MOST_LEADING = 100
-_SAMPLE_CELLS = 3000
+_MOST_LEADING = 100  # records that are searched for the header
+_SAMPLE_CELLS = 3000  # enough to tell what the columns hold, and quick to look at in Python
+_MOST_HEADER_SHARE = 0.2  # a row of words that recurs more often among rows of words is data
+_LONGEST_CHANCE_RUN = 10  # of rising or falling numbers in a row of data
+_FRACTION = re.compile(r"-?\d*[.,]\d+")
 _TOTAL = re.compile(r"(grand )?totals?|sum|summe|gesamt|mean|average|合计|总计", re.IGNORECASE)
 
 
@@ -29,6 +33,8 @@ class Layout:
     data: Records
     sample: list[list[str]]
     skipped: list[int] = field(default_factory=list)  # line numbers
+    repeated: list[int] = field(default_factory=list)  # the line numbers of the header's copies
+    orange_header: orange.Header | None = None
 
 
 def _ends(row: list, each: int = 20) -> list:
@@ -67,26 +73,40 @@ def _usual_width(found: Records) -> int:
     return Counter(widths[:2000].tolist()).most_common(1)[0][0]
 
 
-def _stripped(found: Records) -> list[list[str]]:
-    return [list(map(str.strip, row)) for row in found.fields()]
+def _spread_sample(found: Records, positions: np.ndarray, width: int) -> list[list[str]]:
+    """Between 5 and 100 of the records at `positions`, evenly spaced."""
+    count = min(len(positions), max(_SAMPLE_CELLS // width, 5), 100)
+    return found[positions[np.linspace(0, len(positions) - 1, count).astype(int)]].rows()
+
+
+def _typical_records(found: Records, leading: list[list[str]], width: int) -> np.ndarray:
+    """The positions of the records of the usual width, without what may be the header and its copies."""
+    usual = np.flatnonzero(found.widths == width)
+    usual = usual[1:] if len(usual) > 1 else usual
+    fullest = max(range(len(leading)), key=lambda at: sum(map(bool, leading[at])))
+    is_copy = found.fingerprints[usual] == found.fingerprints[fullest]
+    if is_copy.all() or not is_copy.any():
+        return usual
+    has_numbers = [any(map(numbers.is_number, _ends(row))) for row in leading]
+    stands_out = any(has_numbers) and not has_numbers[fullest]
+    return usual[~is_copy] if stands_out or is_copy.mean() <= _MOST_HEADER_SHARE else usual
 
 
 def _is_a_scale(steps: np.ndarray) -> bool:
     """Even steps, or too many in one direction for a row of data."""
     if len(steps) < 2 or not ((steps > 0).all() or (steps < 0).all()):
         return False
-    return len(steps) >= 10 or bool(np.ptp(steps) < 0.05 * abs(steps[0]))
+    return len(steps) >= _LONGEST_CHANCE_RUN or bool(np.ptp(steps) < 0.05 * abs(steps[0]))
 
 
 class _Body:
     """What the data rows look like, from a sample that is spread over the file."""
 
-    def __init__(self, found: Records, width: int) -> None:
-        usual = np.flatnonzero(found.widths == width)
-        usual = usual[1:] if len(usual) > 1 else usual
-        count = min(len(usual), max(_SAMPLE_CELLS // width, 5), 100)
-        self.rows = _stripped(found[usual[np.linspace(0, len(usual) - 1, count).astype(int)]])
-        self.width, self.numeric, self.words = width, [], {}
+    def __init__(self, rows: list[list[str]], width: int) -> None:
+        self.rows = rows
+        self.width = width
+        self.numeric: list[int] = []
+        self.words: dict[int, Counter[str]] = {}
         for column in dict.fromkeys(_ends(list(range(width)), 40)):
             cells = [row[column] for row in self.rows if column < len(row) and not numbers.is_gap(row[column])]
             if 2 * sum(map(numbers.is_number, cells)) > len(cells):
@@ -123,10 +143,20 @@ class _Body:
             )
         return 2 * sum(familiar) >= len(familiar) > 0
 
+    def _steps(self, row: list[str]) -> np.ndarray:
+        """The differences between a row's neighbouring numbers."""
+        cells = [row[column] for column in self.numeric if column < len(row)]
+        return np.diff(numbers.parse([cell for cell in cells if numbers.is_number(cell)], ".")[0])
+
+    def could_hold(self, header: list[str]) -> bool:
+        """Whether a row of data may equal the header by chance, as 0,1,2 may among small counts."""
+        if self.count(header)[1] or not all(self.familiar(header)):
+            return False
+        has_fractions = any(_FRACTION.fullmatch(cell) for row in self.rows for cell in _ends(row))
+        return not (_is_a_scale(self._steps(header)) and (has_fractions or len(header) > _LONGEST_CHANCE_RUN))
+
     def is_numbered_header(self, row: list[str], options: ReadOptions) -> bool:
         """Names such as 0, 1, 2 or wavelengths, perhaps beside the name of the label column."""
-        cells = [row[column] for column in self.numeric if column < len(row)]
-        steps = np.diff(numbers.parse([cell for cell in cells if numbers.is_number(cell)], ".")[0])
         if not self.count(row)[1] and any(self.familiar(row)):
             return False
         labelled = any(
@@ -136,7 +166,7 @@ class _Body:
         )
         novel = self.count(row)[1] or self.familiar(row)
         counting = [cell for cell in row if cell] == [str(at) for at in range(sum(map(bool, row)))] and len(row) > 2
-        return counting or labelled or (bool(novel) and _is_a_scale(steps))
+        return counting or labelled or (bool(novel) and _is_a_scale(self._steps(row)))
 
 
 def _find_header(leading: list[list[str]], body: _Body, options: ReadOptions) -> tuple[int | None, int]:
@@ -179,7 +209,7 @@ def _with_row_names(names: list[str], data: Records, usual: int) -> list[str]:
     filled = int(data.filled[data.widths == usual].max(initial=0))
     if len(names) == usual - 1 and filled == usual and not (data.widths == len(names)).any():
         firsts = [row[0] for row in data[:200].fields()]
-        if len(set(firsts)) >= 0.8 * len(firsts) and not any(re.fullmatch(r"-?\d*[.,]\d+", first) for first in firsts):
+        if len(set(firsts)) >= 0.8 * len(firsts) and not any(map(_FRACTION.fullmatch, firsts)):
             return ["", *names]
     while names and not names[-1] and len(names) > filled:
         names = names[:-1]
@@ -191,10 +221,9 @@ def check_widths(data: Records, width: int, source: str) -> None:
         row = data[ragged[:1]]
         start = row.text()[:200].decode(errors="replace")
         detail = f"Line {row.lines[0]} has {row.widths[0]} fields, but {source} {width}: {quoted(start)}."
-        others = f" {len(ragged) - 1} more lines differ too." * (len(ragged) > 1)
-        raise InvalidInput(
-            "ragged_row", f"{detail}{others} Mend or remove it, and quote any cell that holds the delimiter."
-        )
+        if len(ragged) > 1:
+            detail += f" {len(ragged) - 1} more lines differ too."
+        raise InvalidInput("ragged_row", f"{detail} Mend or remove it, and quote any cell that holds the delimiter.")
 
 
 def _is_total(row: list[str], body: _Body) -> bool:
@@ -206,25 +235,49 @@ def _is_total(row: list[str], body: _Body) -> bool:
     )
 
 
+def _header_names(row: list[str], data: Records, usual: int) -> list[str]:
+    """Without the # of a header that is written as a comment."""
+    if row[0] == "#" and data.delimiter == WHITESPACE:
+        row = row[1:]
+    return _with_row_names([row[0].removeprefix("# "), *row[1:]], data, usual)
+
+
+def plain_layout(found: Records) -> Layout:
+    """Of a table that is known to have one line of names and then its rows."""
+    names = found[:1].rows()[0]
+    while not names[-1] and len(names) > found.filled.max():
+        names.pop()
+    data = found[1:]
+    check_widths(data, len(names), "the header has")
+    return Layout(names, True, data, _spread_sample(data, np.arange(len(data)), len(names)))
+
+
 def find_layout(found: Records, options: ReadOptions) -> Layout:
     usual = _usual_width(found)
-    body, leading = _Body(found, usual), _stripped(found[: min(_MOST_LEADING, max(5 * _SAMPLE_CELLS // usual, 5))])
-    above, start = _find_header(leading, body, options)
-    data, skipped = found[start:], [line for at, line in enumerate(found.lines[:start].tolist()) if at != above]
-    if len(data) > 1 and _is_total(_stripped(data[-1:])[0], body):
-        data, skipped = data[:-1], [*skipped, int(data.lines[-1])]
+    leading = found[: min(_MOST_LEADING, max(5 * _SAMPLE_CELLS // usual, 5))].rows()
+    body = _Body(_spread_sample(found, _typical_records(found, leading, usual), usual), usual)
+    declared = None if options.header is False else orange.find_header(leading, found.lines[:3].tolist())
+    header, start = (0, declared.n_records) if declared else _find_header(leading, body, options)
+    skipped = [] if declared else [line for at, line in enumerate(found.lines[:start].tolist()) if at != header]
+
+    data = found[start:]
+    repeats = np.empty(0, int)
+    if header is not None and not body.could_hold(leading[header]):
+        repeats = np.array(find_repeats(found, header, start), int)
+    if len(repeats):
+        data = found[np.delete(np.arange(start, len(found)), repeats - start)]
+    if len(data) > 1 and _is_total(data[-1:].rows()[0], body):
+        skipped.append(int(data.lines[-1]))
+        data = data[:-1]
     if not len(data):
         raise InvalidInput("empty_file", "The file has a header but no rows.")
-    if above is None:
+
+    if header is None:
         names = default_names(int(data.filled[data.widths == usual].max(initial=1)))
         # With no header to say otherwise, a short first line that has numbers is a broken row and no title.
-        check_widths(
-            found[np.array([at for at in range(start) if numbers.is_number(leading[at][0])], int)],
-            len(names),
-            "most have",
-        )
+        broken = [at for at in range(start) if numbers.is_number(leading[at][0])]
+        check_widths(found[np.array(broken, int)], len(names), "most have")
     else:
-        names = leading[above][leading[above][0] == "#" and found.delimiter == WHITESPACE :]
-        names = _with_row_names([names[0].removeprefix("# "), *names[1:]], data, usual)
-    check_widths(data, len(names), "most have" if above is None else "the header has")
-    return Layout(names, above is not None, data, body.rows, skipped)
+        names = _header_names(declared.names if declared else leading[header], data, usual)
+    check_widths(data, len(names), "most have" if header is None else "the header has")
+    return Layout(names, header is not None, data, body.rows, skipped, found.lines[repeats].tolist(), declared)

@@ -1,6 +1,7 @@
 """MATLAB files with one matrix of samples and, usually, one vector of labels."""
 
 import math
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,50 +13,71 @@ from .cells import Cells, cell_text, default_names
 from .options import Request, check_shape
 
 _LABEL_NAMES = ("y", "gnd", "label", "labels", "class", "classes", "target", "targets")
+_HDF5_VERSION = 2  # as SciPy numbers MATLAB 7.3
+Shape = tuple[int, ...]
+Variable = tuple[str, Shape, str]  # its name, shape and class
 
 
-def read_matlab(request: Request) -> Cells:
-    if io.matlab.matfile_version(request.file)[0] == 2:
-        raise InvalidInput("unknown_format", "MATLAB 7.3 files are not read. Save it again with save(..., '-v7').")
-    listed = io.whosmat(request.file)
+def _largest_matrix(variables: list[Variable]) -> tuple[str, Shape]:
     matrices = {
         name: shape
-        for name, shape, kind in listed
+        for name, shape, kind in variables
         if len(shape) == 2 and min(shape) > 1 and kind not in ("cell", "struct", "char")
     }
     if not matrices:
-        raise InvalidInput(
-            "unreadable_file", f"The file has no numeric matrix, only {listing(name for name, *_ in listed)}."
-        )
-    matrix = max(matrices, key=lambda name: math.prod(matrices[name]))
-    vectors = {
-        name: max(shape)
-        for name, shape, kind in listed
-        if kind != "struct" and math.prod(shape) == max(shape, default=0) in matrices[matrix]
-    }
-    wanted = (
-        [name for name in vectors if name == request.options.target]
-        or [name for name in vectors if name.lower() in _LABEL_NAMES]
-        or list(vectors)
-    )
-    if len(wanted) > 1:
-        raise InvalidInput("ambiguous_target", f"Any of {listing(wanted)} may hold the labels. Name one as target.")
-    rows, columns = matrices[matrix]
-    turned = vectors[wanted[0]] != rows if wanted and rows != columns else request.options.transpose
-    rows, columns = (columns, rows) if turned else (rows, columns)
-    check_shape(request.limits, rows, columns + len(wanted))
+        detail = f"The file has no numeric matrix, only {listing(name for name, *_ in variables)}."
+        raise InvalidInput("unreadable_file", detail)
+    name = max(matrices, key=lambda name: math.prod(matrices[name]))
+    return name, matrices[name]
 
-    loaded = io.loadmat(request.file, variable_names=[matrix, *wanted], spmatrix=False)
-    numbers, *labels = (
-        part.toarray() if sparse.issparse(part) else part for part in (loaded[name] for name in (matrix, *wanted))
-    )
+
+def _label_vector(variables: list[Variable], matrix_shape: Shape, target: str | None) -> dict[str, int]:
+    """The name and length of the vector that has a label for each row or column of the matrix, if there is one."""
+    lengths = {
+        name: math.prod(shape)
+        for name, shape, kind in variables
+        if kind != "struct" and math.prod(shape) == max(shape, default=0) and math.prod(shape) in matrix_shape
+    }
+    asked = [name for name in lengths if name == target]
+    called_so = [name for name in lengths if name.lower() in _LABEL_NAMES]
+    names = asked or called_so or list(lengths)
+    if len(names) > 1:
+        raise InvalidInput("ambiguous_target", f"Any of {listing(names)} may hold the labels. Name one as target.")
+    return {name: lengths[name] for name in names}
+
+
+def _dense(array: Any) -> np.ndarray:
+    return array.toarray() if sparse.issparse(array) else array
+
+
+def _set_labels(cells: Cells, labels: np.ndarray) -> None:
+    """In the last column. A cell array wraps each label in an array of its own."""
+    column = len(cells.names) - 1
+    flat = [np.ravel(label)[0] if np.size(label) else np.nan for label in labels.ravel()]
+    codes, distinct = pd.factorize(np.array(flat, object))
+    cells.values[column] = np.where(codes < 0, np.nan, codes)
+    cells.texts[column] = list(map(cell_text, distinct))
+    cells.declared_target = column
+
+
+def read_matlab(request: Request) -> Cells:
+    if io.matlab.matfile_version(request.file)[0] == _HDF5_VERSION:
+        raise InvalidInput("unknown_format", "MATLAB 7.3 files are not read. Save it again with save(..., '-v7').")
+    variables = io.whosmat(request.file)
+    matrix, (rows, columns) = _largest_matrix(variables)
+    labels = _label_vector(variables, (rows, columns), request.options.target)
+    turned = rows not in labels.values() if labels and rows != columns else request.options.transpose
+    if turned:
+        rows, columns = columns, rows
+    check_shape(request.limits, rows, columns + len(labels))
+
+    loaded = io.loadmat(request.file, variable_names=[matrix, *labels], spmatrix=False)
+    numbers = _dense(loaded[matrix])
     if numbers.dtype.kind == "c":
         raise InvalidInput("unreadable_file", f"The matrix {matrix} holds complex numbers.")
-    cells = Cells("mat", [*default_names(columns), *wanted], np.empty((columns + len(wanted), rows)), named=False)
-    cells.values[:columns], cells.read_as = numbers if turned else numbers.T, {"matrix": matrix}
-    if labels:
-        flat = [np.ravel(label)[0] if np.size(label) else np.nan for label in labels[0].ravel()]
-        codes, distinct = pd.factorize(np.array(flat, object))
-        cells.values[-1], cells.texts[columns] = np.where(codes < 0, np.nan, codes), list(map(cell_text, distinct))
-        cells.declared_target = columns
+    names = [*default_names(columns), *labels]
+    cells = Cells("mat", names, np.empty((len(names), rows)), named=False, read_as={"matrix": matrix})
+    cells.values[:columns] = numbers if turned else numbers.T
+    for name in labels:
+        _set_labels(cells, _dense(loaded[name]))
     return cells

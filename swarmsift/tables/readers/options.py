@@ -92,6 +92,11 @@ def check_cells(limits: Limits, cells: int, *, as_objects: bool = False) -> None
         raise too_large(f"{cells:,} cells or more, empty ones included", most, "MAX_CELLS")
 
 
+def most_rows(limits: Limits, columns: int) -> int:
+    """Of a table whose cells are held as Python objects."""
+    return min(limits.max_rows, limits.max_cells // _PYTHON_CELL_COST // max(columns, 1))
+
+
 def check_shape(limits: Limits, rows: int, columns: int, *, as_objects: bool = False) -> None:
     if columns > limits.max_columns:
         raise too_large(f"{columns:,} columns", limits.max_columns, "MAX_COLUMNS")

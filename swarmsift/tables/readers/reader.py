@@ -2,8 +2,6 @@
 
 import contextlib
 import gzip
-import importlib
-import re
 import zipfile
 from dataclasses import dataclass, replace
 from typing import IO, Any
@@ -13,25 +11,15 @@ from swarmsift.schemas import Notice
 from swarmsift.settings import Limits
 from swarmsift.tables.table import Kind, Table
 
-from . import libsvm, source
+from . import annotations, formats, source
 from .cells import Cells
 from .columns import build_table, distinct_names, find
 from .label_file import join_labels
 from .options import ReadOptions, Request
 from .target import expected_target, named_target, settle_target
 
-# Each format's module and function. A module is imported on first use, since some libraries are slow to load.
-_READERS = {
-    "Excel": ("workbook", "read_workbook"),
-    "MATLAB": ("matlab", "read_matlab"),
-    "Parquet": ("parquet", "read_parquet"),
-    "ARFF": ("arff_files", "read_arff"),
-    "JSON": ("json_rows", "read_json"),
-    "LIBSVM": ("libsvm", "read_libsvm"),
-    "CSV": ("delimited", "read_delimited"),
-}
-_SIGNATURES = {b"PK\x03\x04": "Excel", b"\xd0\xcf\x11\xe0": "Excel", b"MATLAB ": "MATLAB", b"PAR1": "Parquet"}
-_TRANSPOSABLE = ("CSV", "Excel", "MATLAB")
+_SIGNATURE_BYTES = 512
+_TEXT_SAMPLE_BYTES = 1 << 18  # room for a long comment above the table
 
 
 @dataclass
@@ -61,45 +49,29 @@ def _unpacked(file: IO[bytes], limits: Limits, files: contextlib.ExitStack) -> I
     return file
 
 
-def _text_format(start: bytes, name: str) -> str:
-    lines = [line for line in map(bytes.strip, start.splitlines()) if line and not line.startswith((b"%", b"#"))][:20]
-    if lines and lines[0].lower().startswith((b"@relation", b"@attribute")):
-        return "ARFF"
-    if re.match(rb'\s*(\{\s*["}]|\[\s*[\[{\]])', start) or re.search(
-        r"\.(json|jsonl|ndjson)(\.gz)?$", name, re.IGNORECASE
-    ):
-        return "JSON"
-    if re.match(rb"\s*<(!doctype|html|\?xml)", start, re.IGNORECASE):
-        raise InvalidInput(
-            "unknown_format", "The file is a web page or XML, not a table. If you downloaded it, fetch the raw file."
-        )
-    starts = [b" ".join(line.split(None, 4)[:3]) for line in lines[:10] if len(line.split(None, 1)) > 1]
-    return "LIBSVM" if starts and all(map(libsvm.LINE.fullmatch, starts[: max(len(starts) - 1, 1)])) else "CSV"
-
-
 def read_cells(request: Request, name: str, files: contextlib.ExitStack) -> Cells:
-    kind, encoding = "compressed", None
+    format_name: str | None = "compressed"
+    encoding = None
     try:
         file = _unpacked(request.file, request.limits, files)
-        if not (start := source.head(file, 8)):
+        if not (start := source.head(file, _SIGNATURE_BYTES)):
             raise InvalidInput("empty_file", "The file is empty.")
-        kind = next((found for signature, found in _SIGNATURES.items() if start.startswith(signature)), "")
-        if not kind:
+        format_name = formats.binary_format(start)
+        if format_name is None:
             file, encoding = source.to_utf8(file, request.options.encoding, files.enter_context(source.temporary()))
-            kind = _text_format(source.head(file, 1 << 18), name)
-        if request.options.transpose and kind not in _TRANSPOSABLE:
-            raise InvalidInput("invalid_field", f"transpose: {kind} files declare their own columns.")
-        module, function = _READERS[kind]
-        cells = getattr(importlib.import_module(f"{__package__}.{module}"), function)(replace(request, file=file))
+            format_name = formats.text_format(source.head(file, _TEXT_SAMPLE_BYTES), name)
+        if request.options.transpose and format_name not in formats.TRANSPOSABLE:
+            raise InvalidInput("invalid_field", f"transpose: {format_name} files declare their own columns.")
+        cells = formats.reader_for(format_name)(replace(request, file=file))
     except (SwarmsiftError, MemoryError):
         raise
     except Exception as error:  # each library has its own ways to say that a file is broken
         if getattr(error, "errno", None) in DISK_FULL:
             raise
-        raise InvalidInput(
-            "unreadable_file", f"The file looks like {kind or 'text'}, but cannot be read: {str(error)[:300]}"
-        ) from error
-    cells.read_as |= {"encoding": encoding} if encoding else {}
+        detail = f"The file looks like {format_name or 'text'}, but cannot be read: {str(error)[:300]}"
+        raise InvalidInput("unreadable_file", detail) from error
+    if encoding:
+        cells.read_as["encoding"] = encoding
     return cells
 
 
@@ -116,9 +88,11 @@ def read_table(
             asked[at] = "identifier"
         target = None if labels else named_target(cells, names, options)
         table = build_table(cells, names, asked, expected_target(names) if target is None else target, limits)
+        annotations.rule_out(table, cells, asked)
         if labels:
-            other = read_table(*labels, ReadOptions(target_index=options.target_index), limits).table
-            table = join_labels(table, cells, other, options.target, id_column)
+            label_options = ReadOptions(target=options.target, target_index=options.target_index)
+            label_table = read_table(*labels, label_options, limits).table
+            table = join_labels(table, cells, label_table, options, id_column)
             target = len(table.columns) - 1
         if len(table.columns) < 2:
             raise InvalidInput(

@@ -20,51 +20,96 @@ from .source import blocks
 _FIELD_START, _IN_FIELD, _QUOTED, _QUOTE_IN_QUOTED = range(4)
 _QUOTE, _SPACE, _TAB, _LINE_END = b'" \t\n'
 _BLOCK = 1 << 20
+_SAMPLE_BLOCK = 1 << 16
+# The columns of a table of records.
+_START, _END, _LINE, _WIDTH, _FILLED, _FINGERPRINT = range(6)
+_ZERO = ord("0")  # spaces, quotes and most punctuation come before it
+_LOWER_CASE_BIT = 32
 
 csv.field_size_limit(2**31 - 1)
 
 
 @inner
-def _count_plain(line: np.ndarray, delimiter: np.uint8) -> tuple[int, int]:
-    """The delimiters and the last filled field of a line without quotes, in a loop that vectorises. Else -1."""
-    delimiters = quotes = np.int32(0)
-    for at in range(len(line)):
-        delimiters, quotes = np.int32(delimiters + (line[at] == delimiter)), np.int32(quotes + (line[at] == _QUOTE))
-    filled, at = delimiters + 1, len(line) - 1
-    while at >= 0 and line[at] in (delimiter, np.uint8(_SPACE)):
-        filled, at = filled - (line[at] == delimiter), at - 1
-    return (-1, 0) if quotes else (int(delimiters), int(filled) * (at >= 0))
+def _survey(piece: np.ndarray, delimiter: np.uint8) -> tuple[int, int, int]:
+    """The delimiters, the quotes and the fingerprint of some bytes. The sums are int32 so that the loop vectorises."""
+    delimiters = quotes = fingerprint = np.int32(0)
+    for at in range(len(piece)):
+        byte = piece[at]
+        delimiters = np.int32(delimiters + (byte == delimiter))
+        quotes = np.int32(quotes + (byte == _QUOTE))
+        letter = np.int32(byte | _LOWER_CASE_BIT if byte >= _ZERO and byte != delimiter else 0)
+        fingerprint = np.int32(fingerprint + letter * letter * letter)
+    return int(delimiters), int(quotes), int(fingerprint)
+
+
+@inner
+def _last_filled(line: np.ndarray, delimiter: np.uint8, delimiters: int) -> int:
+    """The number of the last field that is not empty, in a line without quotes."""
+    filled = delimiters + 1
+    for at in range(len(line) - 1, -1, -1):
+        if line[at] == delimiter:
+            filled -= 1
+        elif line[at] != _SPACE:
+            return filled
+    return 0
+
+
+@inner
+def _follow_quotes(piece: np.ndarray, delimiter: np.uint8, mode: int, fields: int, filled: int) -> tuple[int, int, int]:
+    """The mode, the finished fields and the last filled field after these bytes."""
+    spaced = delimiter == _SPACE
+    for byte in piece:
+        if mode == _QUOTED:
+            if byte == _QUOTE:
+                mode = _QUOTE_IN_QUOTED
+            else:
+                filled = fields + 1
+        elif byte == delimiter or (spaced and byte == _TAB):
+            if not spaced or mode != _FIELD_START:
+                fields += 1
+            mode = _FIELD_START
+        elif byte == _QUOTE and mode != _IN_FIELD:
+            mode = _QUOTED
+        elif byte != _SPACE or mode != _FIELD_START:
+            mode = _IN_FIELD
+            filled = fields + 1
+    return mode, fields, filled
 
 
 @kernel
 def _scan(block: np.ndarray, ends: np.ndarray, delimiter: np.uint8, state: np.ndarray, out: np.ndarray) -> int:
-    """Writes (start, end, line, fields, last filled field) for each record that ends in the block.
+    """Write a row of `out` for each record that ends in the block, and return how many do.
 
-    `ends` holds the block's line ends and then its length.
+    `ends` holds the block's line ends and then its length. `state` carries an unfinished record to the next block.
     """
-    mode, fields, filled, offset, start, line, first_line = state
-    spaced, count, begin = delimiter == _SPACE, 0, 0
+    mode, fields, filled, fingerprint, offset, start, line, first_line = state
+    spaced = delimiter == _SPACE
+    count = begin = 0
     for end in ends:
-        piece, plain = block[begin:end], -1
-        if start == offset + begin and end < len(block) and not spaced:
-            plain, filled = _count_plain(piece, delimiter)
-            fields = max(plain, 0)
-        for byte in piece[: len(piece) * (plain < 0)]:
-            if mode == _QUOTED:
-                mode, filled = (_QUOTE_IN_QUOTED, filled) if byte == _QUOTE else (_QUOTED, fields + 1)
-            elif byte == delimiter or (spaced and byte == _TAB):
-                mode, fields = _FIELD_START, fields + (not spaced or mode != _FIELD_START)
-            elif byte == _QUOTE and mode != _IN_FIELD:
-                mode = _QUOTED
-            elif byte != _SPACE or mode != _FIELD_START:
-                mode, filled = _IN_FIELD, fields + 1
-        begin, line = end + 1, line + (end < len(block))
-        if end < len(block) and mode != _QUOTED:
-            out[count, 0], out[count, 1], out[count, 2] = start, offset + end, first_line
-            out[count, 3], out[count, 4] = fields + (not spaced or mode != _FIELD_START), filled
-            mode, fields, filled, start, first_line, count = _FIELD_START, 0, 0, offset + begin, line, count + 1
-    state[0], state[1], state[2], state[3] = mode, fields, filled, offset + len(block)
-    state[4], state[5], state[6] = start, line, first_line
+        piece = block[begin:end]
+        ends_a_line = end < len(block)
+        delimiters, quotes, own_fingerprint = _survey(piece, delimiter)
+        fingerprint = np.int32(fingerprint + own_fingerprint)
+        if start == offset + begin and ends_a_line and not spaced and not quotes:
+            fields = delimiters
+            filled = _last_filled(piece, delimiter, delimiters)
+        else:
+            mode, fields, filled = _follow_quotes(piece, delimiter, mode, fields, filled)
+        begin = end + 1
+        line += ends_a_line
+        if ends_a_line and mode != _QUOTED:
+            out[count, _START] = start
+            out[count, _END] = offset + end
+            out[count, _LINE] = first_line
+            out[count, _WIDTH] = fields if spaced and mode == _FIELD_START else fields + 1
+            out[count, _FILLED] = filled
+            out[count, _FINGERPRINT] = fingerprint
+            count += 1
+            mode = _FIELD_START
+            fields = filled = fingerprint = 0
+            start = offset + begin
+            first_line = line
+    state[:] = (mode, fields, filled, fingerprint, offset + len(block), start, line, first_line)
     return count
 
 
@@ -82,20 +127,21 @@ class Records:
 
     @property
     def lines(self) -> np.ndarray:
-        return self.table[:, 2]
+        return self.table[:, _LINE]
 
     @property
     def widths(self) -> np.ndarray:
-        return self.table[:, 3]
+        return self.table[:, _WIDTH]
 
     @property
     def filled(self) -> np.ndarray:
         """The number of the last field that is not empty."""
-        return self.table[:, 4]
+        return self.table[:, _FILLED]
 
     @property
-    def sizes(self) -> np.ndarray:
-        return self.table[:, 1] - self.table[:, 0]
+    def fingerprints(self) -> np.ndarray:
+        """Equal for records with the same letters and digits, whatever their order, case, quoting and padding."""
+        return self.table[:, _FINGERPRINT]
 
     def _read(self, start: int, end: int) -> bytes:
         self.file.seek(start)
@@ -103,10 +149,10 @@ class Records:
 
     def text(self) -> bytes:
         """These records and nothing between them."""
-        breaks = np.flatnonzero(self.table[1:, 0] - self.table[:-1, 1] > 1) + 1
-        runs = zip(
-            self.table[np.append(0, breaks), 0].tolist(), self.table[np.append(breaks, len(self)) - 1, 1].tolist()
-        )
+        starts = self.table[:, _START]
+        ends = self.table[:, _END]
+        breaks = np.flatnonzero(starts[1:] - ends[:-1] > 1) + 1
+        runs = zip(starts[np.append(0, breaks)].tolist(), ends[np.append(breaks, len(self)) - 1].tolist())
         return b"\n".join(self._read(start, end) for start, end in runs)
 
     def fields(self) -> Iterator[list[str]]:
@@ -115,29 +161,35 @@ class Records:
             line = line.replace("\t", " ").strip() if self.delimiter == WHITESPACE else line
             yield next(csv.reader([line], delimiter=self.delimiter, skipinitialspace=True), [])
 
+    def rows(self) -> list[list[str]]:
+        """The fields without their padding."""
+        return [list(map(str.strip, row)) for row in self.fields()]
+
 
 class _Scanner:
     def __init__(self, file: IO[bytes], delimiter: str) -> None:
-        self._file, self._delimiter = file, np.uint8(ord(delimiter))
-        self._state = np.array([_FIELD_START, 0, 0, 0, 0, 1, 1])
+        self._file = file
+        self._delimiter = np.uint8(ord(delimiter))
+        self._state = np.array([_FIELD_START, 0, 0, 0, 0, 0, 1, 1])
 
     @property
     def line_of_open_quote(self) -> int | None:
-        return int(self._state[6]) if self._state[0] == _QUOTED else None
+        mode, *_, first_line = self._state.tolist()
+        return first_line if mode == _QUOTED else None
 
     def tables(self, block_size: int) -> Iterator[np.ndarray]:
         for piece in itertools.chain(blocks(self._file, block_size), [b"\n"]):
             block = np.frombuffer(piece, np.uint8)
             ends = np.append(np.flatnonzero(block == _LINE_END), len(block))
-            out = np.empty((len(ends), 5), np.int64)
+            out = np.empty((len(ends), _FINGERPRINT + 1), np.int64)
             yield out[: _scan(block, ends, self._delimiter, self._state, out)]
 
 
 def sample(file: IO[bytes], delimiter: str, wanted: int, most_bytes: int) -> Records:
     """The first `wanted` records that are not blank."""
-    found, size = [], 1 << 16
-    for table in itertools.islice(_Scanner(file, delimiter).tables(size), most_bytes // size):
-        found.append(table[table[:, 4] > 0])
+    found = []
+    for table in itertools.islice(_Scanner(file, delimiter).tables(_SAMPLE_BLOCK), most_bytes // _SAMPLE_BLOCK):
+        found.append(table[table[:, _FILLED] > 0])
         if sum(map(len, found)) >= wanted:
             break
     return Records(file, delimiter, np.concatenate(found)[:wanted])
@@ -145,9 +197,10 @@ def sample(file: IO[bytes], delimiter: str, wanted: int, most_bytes: int) -> Rec
 
 def scan(file: IO[bytes], delimiter: str, most: int, *, keep_empty_rows: bool = False) -> Records:
     """Every record that is not blank, or somewhat more than `most` of them. Lines must end in \\n alone."""
-    found, scanner = [], _Scanner(file, delimiter)
+    found = []
+    scanner = _Scanner(file, delimiter)
     for table in scanner.tables(_BLOCK):
-        found.append(table[(table[:, 4] > 0) | (keep_empty_rows & (table[:, 1] > table[:, 0]))])
+        found.append(table[(table[:, _FILLED] > 0) | (keep_empty_rows & (table[:, _END] > table[:, _START]))])
         most -= len(found[-1])
         if most < 0:
             break

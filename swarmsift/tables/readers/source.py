@@ -61,7 +61,7 @@ def _evidence(file: IO[bytes]) -> bytes:
 
 
 def to_utf8(file: IO[bytes], encoding: str | None, into: IO[bytes]) -> tuple[IO[bytes], str]:
-    """With plain line ends. Also returns the encoding that it read."""
+    """With plain line ends, and without the byte order marks of files that were joined. Also returns the encoding."""
     encoding = (
         encoding
         or chardet.detect(
@@ -69,9 +69,8 @@ def to_utf8(file: IO[bytes], encoding: str | None, into: IO[bytes]) -> tuple[IO[
         )["encoding"]
     )
     if encoding is None:
-        raise InvalidInput(
-            "unknown_format", "The file is not a table in a known format: it is neither text, xlsx, mat nor Parquet."
-        )
+        detail = "The file is not a table in a known format: text, Excel, MATLAB, Parquet, Stata, SPSS or SAS."
+        raise InvalidInput("unknown_format", detail)
     file.seek(0)
     if encoding == "ascii" and all(block.isascii() and b"\r" not in block for block in blocks(file)):
         file.seek(0)
@@ -79,9 +78,8 @@ def to_utf8(file: IO[bytes], encoding: str | None, into: IO[bytes]) -> tuple[IO[
     file.seek(0)
     text = io.TextIOWrapper(file, encoding)
     try:
-        into.write(text.read(BLOCK).removeprefix("\ufeff").encode())
         while block := text.read(BLOCK):
-            into.write(block.encode())
+            into.write(block.replace("\ufeff", "").encode())
     except UnicodeError:
         detail = f"The file is not {encoding} throughout. Set encoding, or save it as UTF-8."
         raise InvalidInput("wrong_encoding", detail) from None

@@ -2,42 +2,72 @@
 
 import csv
 import io
+import re
+from collections.abc import Sequence
 from typing import IO
 
-from . import numbers
+from . import annotations, numbers
 from .cells import CHUNK_CELLS, default_names
 from .layout import Layout
 
+# What featureCounts and its like say of each gene. Most are numbers, so only the name tells them from a sample.
+_GENE_ANNOTATION = re.compile(r"chr|chrom|chromosome|start|end|strand|(gene_?)?length|entrez_?(gene_?)?id", re.I)
 
-def write_transposed(layout: Layout, into: IO[bytes]) -> list[str]:
-    """Writes one sample a line, under the features' names. Returns the annotation columns that it left out."""
 
-    def wordy(column: int) -> bool:
-        cells = [row[column] for row in layout.sample if column < len(row) and not numbers.is_gap(row[column])]
-        return 2 * sum(map(numbers.is_number, cells)) < len(cells)
+def is_feature_counts(layout: Layout) -> bool:
+    names = layout.names
+    return len(names) > 2 and names[0] == "Geneid" and names[1] in ("Chr", "Length")
 
+
+def _holds_words(layout: Layout, column: int) -> bool:
+    cells = [row[column] for row in layout.sample if column < len(row) and not numbers.is_gap(row[column])]
+    return 2 * sum(map(numbers.is_number, cells)) < len(cells)
+
+
+def _first_column_has_names(layout: Layout) -> bool:
     firsts = [row[0] for row in layout.sample]
-    names_first = wordy(0) or (layout.named and all(map(str.isdigit, firsts)) and len(set(firsts)) == len(firsts))
-    width, delimiter = len(layout.names), "\t"
-    start = next((column for column in range(names_first, width) if not wordy(column)), int(names_first))
-    kept = [0] * names_first + list(range(start, width))
-    lines: list[list[str]] = [[] for _ in kept]
+    numbered = all(map(str.isdigit, firsts)) and len(set(firsts)) == len(firsts)
+    return _holds_words(layout, 0) or (layout.named and numbered)
+
+
+def _first_sample(layout: Layout, start: int) -> int:
+    """The first column from `start` on that does not describe the features."""
+    for column in range(start, len(layout.names)):
+        if not _holds_words(layout, column) and not _GENE_ANNOTATION.fullmatch(layout.names[column]):
+            return column
+    return start
+
+
+def _joined(cells: Sequence[str]) -> str:
+    text = io.StringIO()
+    csv.writer(text, delimiter="\t").writerow(cells)
+    return text.getvalue().removesuffix("\r\n")
+
+
+def write_transposed(layout: Layout, traits: dict[str, list[str]], into: IO[bytes]) -> list[str]:
+    """Write a header, then a line for each sample: its name, its features and its traits, between tabs.
+
+    `traits` holds a value for each sample. Returns the names of the annotation columns, which are left out.
+    """
+    width = len(layout.names)
+    has_names = bool(traits) or _first_column_has_names(layout)
+    start = 1 if has_names else 0
+    samples = range(start if traits else _first_sample(layout, start), width)
+    header = [layout.names[0] if has_names and layout.named and layout.names[0] else "sample"]
+    lines = [[_joined([layout.names[sample]])] for sample in samples]
     step = max(CHUNK_CELLS // width, 1)
-    for first in range(-1, len(layout.data), step):
-        rows = list(layout.data[max(first, 0) : first + step].fields())
-        if first < 0:
-            rows.insert(
-                0,
-                [layout.names[0] if layout.named and layout.names[0] else "sample", *layout.names[1:]]
-                if names_first
-                else layout.names,
-            )
-        columns = list(zip(*rows))
-        for line, column in zip(lines, kept):
-            csv.writer(piece := io.StringIO(), delimiter=delimiter).writerow(columns[column])
-            line.append(piece.getvalue()[:-2])
-    if not names_first:
-        lines.insert(0, ["sample", *default_names(len(layout.data))])
-    for line in lines:
-        into.write((delimiter.join(line) + "\n").encode())
-    return layout.names[names_first:start]
+    for first in range(0, len(layout.data), step):
+        columns = list(zip(*layout.data[first : first + step].fields()))
+        if has_names:
+            header += columns[0]
+        for line, sample in zip(lines, samples):
+            line.append(_joined(columns[sample]))
+    if not has_names:
+        header += default_names(len(layout.data))
+    for name, values in traits.items():
+        header.append(annotations.unused_name(name, header))
+        for line, value in zip(lines, values):
+            line.append(_joined([value]))
+    for line in [[_joined(header)], *lines]:
+        into.write(("\t".join(line) + "\n").encode())
+    return layout.names[start : samples.start]

@@ -78,10 +78,9 @@ def read_workbook(request: Request) -> Cells:
     cells = read_delimited(
         replace(request, file=file, options=request.options.model_copy(update={"delimiter": ",", "decimal": "."}))
     )
-    cells.format, cells.read_as, cells.written = (
-        "xlsx" if zipped else "xls",
-        {"sheet": name, "header": cells.named},
-        None,
-    )
+    cells.format = "xlsx" if zipped else "xls"
+    cells.read_as["sheet"] = name
+    del cells.read_as["delimiter"], cells.read_as["decimal"]
+    cells.written = None
     cells.warn_of("other_sheets", f"Sheet {quoted(name)} was read. Set sheet to read another", others)
     return cells

@@ -1,0 +1,78 @@
+"""Orange's headers, which give each column's type and role: in two more lines, or in prefixes such as cD#."""
+
+import re
+from dataclasses import dataclass
+
+from swarmsift.tables.table import Kind
+
+from . import annotations
+from .cells import Cells
+
+_KINDS: dict[str, Kind] = {
+    **dict.fromkeys(("c", "continuous", "n", "numeric"), "numeric"),
+    **dict.fromkeys(("d", "discrete", "categorical"), "categorical"),
+    **dict.fromkeys(("s", "string", "text"), "text"),
+    **dict.fromkeys(("t", "time"), "date"),
+}
+_ROLES = {"c": "class", "m": "meta", "i": "ignore", "w": "weight"}
+_REASONS = {"meta": annotations.NOT_A_FEATURE, "ignore": annotations.NOT_A_FEATURE, "weight": annotations.WEIGHT}
+_PREFIXED = re.compile(r"([cmiw]?[CDST]|[CDST]?[cmiw])#([^\s_].*)")
+_ATTRIBUTE = re.compile(r"(\\ |[^\s=])+=(\\ |\S)*")  # key=value among the flags, which says nothing of the role
+
+
+@dataclass
+class Header:
+    names: list[str]
+    types: list[str]
+    roles: list[list[str]]
+    n_records: int
+
+
+def _roles(flags: str) -> list[str]:
+    return [_ROLES.get(flag, flag) for flag in _ATTRIBUTE.sub("", flags).split()]
+
+
+def _three_line_header(rows: list[list[str]], lines: list[int]) -> Header | None:
+    """A row of data may hold letters such as c and d too, so the line of flags must bear the types out."""
+    names, types, flags = rows[:3]
+    # A type may also be a list of the column's categories.
+    if not all(cell in _KINDS or " " in cell or not cell for cell in types):
+        return None
+    has_types = any(cell in _KINDS for cell in types)
+    roles = [_roles(cell) for cell in flags]
+    if all(role in _ROLES.values() for own in roles for role in own):
+        spelled_out = any(flag in _ROLES.values() for cell in flags for flag in cell.split())
+        if spelled_out or (has_types and sum(map(bool, roles)) < len(names)):
+            return Header(names, types, roles, n_records=3)
+    flags_are_blank = lines[1] == lines[0] + 1 and lines[2] == lines[1] + 2
+    return Header(names, types, [], n_records=2) if has_types and flags_are_blank else None
+
+
+def _one_line_header(row: list[str]) -> Header | None:
+    matches = [_PREFIXED.fullmatch(cell) for cell in row]
+    prefixes = [match[1] if match else "" for match in matches]
+    roles = [[_ROLES[letter] for letter in prefix if letter.islower()] for prefix in prefixes]
+    if not any(roles) and sum(map(bool, prefixes)) < 2:  # one name such as C#jobs is only a name
+        return None
+    names = [match[2] if match else cell for match, cell in zip(matches, row)]
+    types = ["".join(filter(str.isupper, prefix)).lower() for prefix in prefixes]
+    return Header(names, types, roles, n_records=1)
+
+
+def find_header(rows: list[list[str]], lines: list[int]) -> Header | None:
+    """`rows` are the first records that are not blank, and `lines` their line numbers."""
+    return (_three_line_header(rows, lines) if len(rows) >= 3 else None) or _one_line_header(rows[0])
+
+
+def declare(header: Header, cells: Cells) -> None:
+    for column, written in enumerate(header.types[: len(cells.names)]):
+        if written:
+            cells.declared_kinds[column] = _KINDS.get(written, "categorical")
+    roles = header.roles[: len(cells.names)]
+    reasons = {name: _REASONS[role] for name, own in zip(cells.names, roles) for role in own if role in _REASONS}
+    classes = [column for column, own in enumerate(roles) if own == ["class"]]
+    if len(classes) == 1:
+        cells.declared_target = classes[0]
+    else:
+        reasons |= {cells.names[column]: annotations.TRAIT for column in classes}
+    annotations.set_aside(cells, reasons)

@@ -1,0 +1,47 @@
+"""Finds the header again among the rows, where files or pages were joined, with the lines that came with it."""
+
+import numpy as np
+
+from swarmsift.errors import InvalidInput
+
+from . import numbers
+from .records import Records
+
+
+def _names(row: list[str]) -> list[str]:
+    return [cell.casefold() for cell in row if cell]
+
+
+def _is_title(found: Records, position: int, width: int) -> bool:
+    """It starts with a word and fills few cells. Anything else is left to be read, or refused, as a row."""
+    cells = _names(found[position : position + 1].rows()[0]) or [""]
+    is_short = len(cells) <= max(width // 2, 1) and not numbers.is_number(cells[0])
+    return is_short or cells[0].startswith("#")
+
+
+def find_repeats(found: Records, header: int, start: int) -> list[int]:
+    """The positions of the header's copies and of their titles and units.
+
+    `header` is the header's position among the records, and `start` that of the first row of data.
+    """
+    fingerprints = found.fingerprints
+    header_row = found[header : header + 1].rows()[0]
+    names = _names(header_row)
+    suspects = start + np.flatnonzero(fingerprints[start:] == fingerprints[header])
+    repeats = set()
+    for position, row in zip(suspects.tolist(), found[suspects].rows()):
+        if _names(row) != names:
+            if sorted(_names(row)) == sorted(names) and not any(map(numbers.is_number, names)):
+                detail = f"Line {found.lines[position]} repeats the header with the columns in another order."
+                raise InvalidInput("ragged_row", f"{detail} Give the joined files one order of columns.")
+            continue
+        repeats.add(position)
+        for step in range(1, min(start - header, len(found) - position)):
+            if fingerprints[position + step] == fingerprints[header + step]:
+                repeats.add(position + step)
+        for step in range(1, min(header, position - start) + 1):
+            is_copy = fingerprints[position - step] == fingerprints[header - step]
+            if not is_copy and not _is_title(found, position - step, len(header_row)):
+                break
+            repeats.add(position - step)
+    return sorted(repeats)
