@@ -1,6 +1,7 @@
 """GEO series matrices and featureCounts tables are turned without being asked, and joined to their labels."""
 
 import gzip
+import io
 
 import numpy as np
 import pandas as pd
@@ -88,6 +89,21 @@ def test_feature_counts_are_turned_and_matched_by_file_name(file_name, chromosom
     assert list(table.positions) == ["sample", *(f"G{at}" for at in range(8)), "state"]
     assert (table.values[1:-1] == COUNTS).all()
     assert (table.target, meaning(table)["state"][1]) == ("state", STATES)
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda frame: frame.drop(columns=["Chr", "Strand"]),
+        lambda frame: frame.assign(symbol="a gene"),
+        lambda frame: frame.rename(columns=str.upper),
+    ],
+)
+def test_feature_counts_that_were_edited(edit):
+    frame = pd.read_csv(io.StringIO(feature_counts()), sep="\t", comment="#")
+    table = read(edit(frame).to_csv(index=False)).table
+    assert meaning(table)["sample"][1] == SAMPLES
+    assert (table.values[1:] == COUNTS).all()
 
 
 def test_a_labels_file_with_several_columns_is_not_guessed_at():

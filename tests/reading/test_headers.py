@@ -85,6 +85,11 @@ def test_joined_files_with_their_columns_in_another_order_are_refused():
         read(CLEAN + swapped.to_csv(index=False))
 
 
+def test_joined_files_with_a_renamed_column_are_refused():
+    with pytest.raises(InvalidInput, match="header recurs in line 42, but with some other names"):
+        read(CLEAN + CLEAN.replace("class", "label"))
+
+
 def orange(*header, sep="\t"):
     return "\n".join([*header, *ROWS]).replace(",", sep)
 
@@ -112,6 +117,7 @@ def test_orange_declares_kinds_and_roles(header, sep):
 def test_orange_without_roles_and_joined(flags):
     text = orange(HEADER, "c,c,d,c,d", flags)
     assert meaning(read(text).table) == EXPECTED
+    assert meaning(read(f"Survey of 2024\n\n{text}").table) == EXPECTED
     assert read(f"{text}\n{text}").table.n_rows == 80
 
 
@@ -124,3 +130,4 @@ def test_orange_with_a_short_line_of_flags_and_weights():
 def test_what_only_resembles_orange_is_left_alone():
     assert read("cap,stem,class\n" + "c,d,s\nc,m,w\nd,d,s\n" * 5).table.n_rows == 15
     assert read(CLEAN.replace("height", "C#jobs")).table.columns[0].name == "C#jobs"
+    assert read("skill,other,class\n" + "C#web,C#games,a\nJava,Go,b\n" * 5).table.columns[0].name == "skill"

@@ -204,6 +204,7 @@ def test_a_number_that_could_be_read_two_ways_is_not_guessed():
         (HEADER, "no rows"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not a table"),
         ("<!DOCTYPE html><p>", "web page"),
+        (f"```csv\n{CLEAN}```\n", "code fence"),
         (gzip.compress(CLEAN.encode())[:-30], "compressed"),
         ("a\n1\n2\n", "one column"),
     ],

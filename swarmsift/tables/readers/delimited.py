@@ -16,6 +16,7 @@ from . import annotations, numbers, orange, records
 from .cells import CHUNK_CELLS, Cells, fill
 from .layout import Layout, choose_delimiter, find_layout, plain_layout
 from .options import WHITESPACE, ReadOptions, Request, check_shape
+from .repeated_headers import refuse_altered_header
 from .source import temporary
 from .transposing import is_feature_counts, write_transposed
 
@@ -96,7 +97,9 @@ def read_layout(layout: Layout, name: str, options: ReadOptions) -> Cells:
     if layout.orange_header:
         orange.declare(layout.orange_header, cells)
     _warn_of_layout(cells, layout, options)
-    return fill(cells, _frames(layout, decimal or ".", wordy))
+    fill(cells, _frames(layout, decimal or ".", wordy))
+    refuse_altered_header(cells, layout.sample)
+    return cells
 
 
 def scan_within_limits(request: Request, file: IO[bytes], delimiter: str) -> records.Records:

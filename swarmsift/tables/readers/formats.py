@@ -72,6 +72,8 @@ def text_format(start: bytes, file_name: str) -> str:
     lines = [line for line in map(bytes.strip, start.splitlines()) if line and not line.startswith((b"%", b"#"))]
     if lines and lines[0].lower().startswith((b"@relation", b"@attribute")):
         return "ARFF"
+    if start.lstrip().startswith(b"```"):
+        raise InvalidInput("unknown_format", "The table is inside a Markdown code fence. Remove the lines with ```.")
     if _GEO_START.match(start):
         return "GEO"
     if _JSON_START.match(start) or _JSON_NAME.search(file_name):

@@ -256,9 +256,15 @@ def find_layout(found: Records, options: ReadOptions) -> Layout:
     usual = _usual_width(found)
     leading = found[: min(_MOST_LEADING, max(5 * _SAMPLE_CELLS // usual, 5))].rows()
     body = _Body(_spread_sample(found, _typical_records(found, leading, usual), usual), usual)
-    declared = None if options.header is False else orange.find_header(leading, found.lines[:3].tolist())
-    header, start = (0, declared.n_records) if declared else _find_header(leading, body, options)
-    skipped = [] if declared else [line for at, line in enumerate(found.lines[:start].tolist()) if at != header]
+    declared = None if options.header is False else orange.find_header(leading, found.lines[: len(leading)].tolist())
+    header: int | None
+    if declared:
+        header = declared.position
+        start = header + declared.n_records
+        skipped = found.lines[:header].tolist()
+    else:
+        header, start = _find_header(leading, body, options)
+        skipped = [line for at, line in enumerate(found.lines[:start].tolist()) if at != header]
 
     data = found[start:]
     repeats = np.empty(0, int)

@@ -1,7 +1,7 @@
 """Orange's headers, which give each column's type and role: in two more lines, or in prefixes such as cD#."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from swarmsift.tables.table import Kind
 
@@ -18,6 +18,7 @@ _ROLES = {"c": "class", "m": "meta", "i": "ignore", "w": "weight"}
 _REASONS = {"meta": annotations.NOT_A_FEATURE, "ignore": annotations.NOT_A_FEATURE, "weight": annotations.WEIGHT}
 _PREFIXED = re.compile(r"([cmiw]?[CDST]|[CDST]?[cmiw])#([^\s_].*)")
 _ATTRIBUTE = re.compile(r"(\\ |[^\s=])+=(\\ |\S)*")  # key=value among the flags, which says nothing of the role
+_MOST_TITLES = 8  # that may stand above the header
 
 
 @dataclass
@@ -26,6 +27,7 @@ class Header:
     types: list[str]
     roles: list[list[str]]
     n_records: int
+    position: int = 0  # among the records
 
 
 def _roles(flags: str) -> list[str]:
@@ -35,6 +37,8 @@ def _roles(flags: str) -> list[str]:
 def _three_line_header(rows: list[list[str]], lines: list[int]) -> Header | None:
     """A row of data may hold letters such as c and d too, so the line of flags must bear the types out."""
     names, types, flags = rows[:3]
+    if sum(map(bool, names)) < sum(map(bool, types)):  # a title, above names with spaces in them
+        return None
     # A type may also be a list of the column's categories.
     if not all(cell in _KINDS or " " in cell or not cell for cell in types):
         return None
@@ -61,7 +65,14 @@ def _one_line_header(row: list[str]) -> Header | None:
 
 def find_header(rows: list[list[str]], lines: list[int]) -> Header | None:
     """`rows` are the first records that are not blank, and `lines` their line numbers."""
-    return (_three_line_header(rows, lines) if len(rows) >= 3 else None) or _one_line_header(rows[0])
+    filled = [sum(map(bool, row)) for row in rows[:_MOST_TITLES]]
+    for position, count in enumerate(filled):
+        header = _three_line_header(rows[position:], lines[position:]) if len(rows) >= position + 3 else None
+        if header := header or _one_line_header(rows[position]):
+            return replace(header, position=position)
+        if count == max(filled):  # no title, so the header cannot come later
+            break
+    return None
 
 
 def declare(header: Header, cells: Cells) -> None:

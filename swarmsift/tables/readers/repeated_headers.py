@@ -1,10 +1,13 @@
 """Finds the header again among the rows, where files or pages were joined, with the lines that came with it."""
 
+from collections import Counter
+
 import numpy as np
 
 from swarmsift.errors import InvalidInput
 
 from . import numbers
+from .cells import Cells
 from .records import Records
 
 
@@ -45,3 +48,20 @@ def find_repeats(found: Records, header: int, start: int) -> list[int]:
                 break
             repeats.add(position - step)
     return sorted(repeats)
+
+
+def refuse_altered_header(cells: Cells, sample: list[list[str]]) -> None:
+    """Refuse a row that has most numeric columns' own names in them: the header of a file with other columns."""
+    if 2 * len(cells.texts) <= len(cells.names):
+        return
+    lines: Counter[str] = Counter()
+    for column, texts in cells.texts.items():
+        name = cells.names[column]
+        holds_numbers = any(numbers.is_number(row[column]) for row in sample if column < len(row))
+        if holds_numbers and not numbers.is_number(name) and name in texts:
+            row = np.argmax(cells.values[column] == texts.index(name))
+            lines[cells.where(int(row))] += 1
+    for line, count in lines.most_common(1):
+        if count >= max(len(cells.names) // 2, 2):
+            detail = f"The header recurs in {line}, but with some other names. Give the joined files one header."
+            raise InvalidInput("ragged_row", detail)

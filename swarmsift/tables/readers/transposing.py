@@ -12,11 +12,14 @@ from .layout import Layout
 
 # What featureCounts and its like say of each gene. Most are numbers, so only the name tells them from a sample.
 _GENE_ANNOTATION = re.compile(r"chr|chrom|chromosome|start|end|strand|(gene_?)?length|entrez_?(gene_?)?id", re.I)
+_FEATURE_COUNTS = ["geneid", "chr", "start", "end", "strand", "length"]
 
 
 def is_feature_counts(layout: Layout) -> bool:
-    names = layout.names
-    return len(names) > 2 and names[0] == "Geneid" and names[1] in ("Chr", "Length")
+    if [name.casefold() for name in layout.names[: len(_FEATURE_COUNTS)]] == _FEATURE_COUNTS:
+        return True
+    first, *others = layout.names  # some of the annotations may have been cut out
+    return first == "Geneid" and len(others) > 1 and others[0].casefold() in _FEATURE_COUNTS
 
 
 def _holds_words(layout: Layout, column: int) -> bool:
@@ -30,12 +33,17 @@ def _first_column_has_names(layout: Layout) -> bool:
     return _holds_words(layout, 0) or (layout.named and numbered)
 
 
-def _first_sample(layout: Layout, start: int) -> int:
-    """The first column from `start` on that does not describe the features."""
-    for column in range(start, len(layout.names)):
-        if not _holds_words(layout, column) and not _GENE_ANNOTATION.fullmatch(layout.names[column]):
-            return column
-    return start
+def _sample_columns(layout: Layout, start: int) -> range:
+    """The columns from `start` on, without those at either end that describe the features."""
+
+    def is_sample(column: int) -> bool:
+        return not _holds_words(layout, column) and not _GENE_ANNOTATION.fullmatch(layout.names[column])
+
+    columns = range(start, len(layout.names))
+    first = next(filter(is_sample, columns), None)
+    if first is None:
+        return columns
+    return range(first, next(filter(is_sample, reversed(columns))) + 1)
 
 
 def _joined(cells: Sequence[str]) -> str:
@@ -52,7 +60,7 @@ def write_transposed(layout: Layout, traits: dict[str, list[str]], into: IO[byte
     width = len(layout.names)
     has_names = bool(traits) or _first_column_has_names(layout)
     start = 1 if has_names else 0
-    samples = range(start if traits else _first_sample(layout, start), width)
+    samples = range(start, width) if traits else _sample_columns(layout, start)
     header = [layout.names[0] if has_names and layout.named and layout.names[0] else "sample"]
     lines = [[_joined([layout.names[sample]])] for sample in samples]
     step = max(CHUNK_CELLS // width, 1)
@@ -70,4 +78,4 @@ def write_transposed(layout: Layout, traits: dict[str, list[str]], into: IO[byte
             line.append(_joined([value]))
     for line in [[_joined(header)], *lines]:
         into.write(("\t".join(line) + "\n").encode())
-    return layout.names[start : samples.start]
+    return layout.names[start : samples.start] + layout.names[samples.stop :]
