@@ -13,6 +13,7 @@ from swarmsift.models.contract import Predictions
 from swarmsift.models.exports.inputs import inputs_of
 from swarmsift.models.pipeline import Pipeline, Recipe
 from swarmsift.models.registry import models
+from swarmsift.tables.new_rows import NewRows, read_new_rows
 from swarmsift.tables.table import Column, Table
 from swarmsift.tables.tasks import Classification
 from swarmsift.threads import release_large_buffers
@@ -54,9 +55,11 @@ class DeliveredModel:
     def classes(self) -> list[str]:
         return list(self.pipeline.task.classes)
 
-    def predict(self, rows: Table) -> Predictions:
-        names = list(self.training.positions)[:-1]
-        return self.pipeline.predict(self.training.read_like(rows, names), Control())
+    def read(self, rows: Table) -> NewRows:
+        return read_new_rows(self.training, rows, list(self.training.positions)[:-1])
+
+    def predict(self, rows: NewRows) -> Predictions:
+        return self.pipeline.predict(rows.values, Control())
 
     def to_skops(self) -> bytes:
         from swarmsift.models.exports.skops_file import to_skops  # each export needs only its own library

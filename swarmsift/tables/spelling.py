@@ -13,7 +13,7 @@ def number_text(value: float) -> str:
     return str(int(value)) if value.is_integer() and abs(value) < 1e16 else repr(value)
 
 
-def _tidy(text: str) -> str:
+def tidy(text: str) -> str:
     """What stays when spacing, a final full stop and the spelling of a number are set aside."""
     plain = " ".join(unicodedata.normalize("NFKC", text).split()).removesuffix(".")
     try:
@@ -34,7 +34,7 @@ def _differ_as_codes(folded: str, spellings: set[str]) -> bool:
 
 def keys(texts: Sequence[str]) -> list[str]:
     """One key for the texts that mean the same. If case tells any two codes apart, it counts for all."""
-    tidied = [_tidy(text) for text in texts]
+    tidied = [tidy(text) for text in texts]
     by_folded = defaultdict(set)
     for text in tidied:
         by_folded[text.casefold()].add(text)
@@ -48,13 +48,13 @@ def places_among(known: Sequence[str], texts: Sequence[str]) -> list[int | None]
     exact = {text: place for place, text in enumerate(known)}
     if all(text in exact for text in texts):
         return [exact[text] for text in texts]
-    tidy, folded = defaultdict(list), defaultdict(list)
-    for place, text in enumerate(map(_tidy, known)):
-        tidy[text].append(place)
+    tidied, folded = defaultdict(list), defaultdict(list)
+    for place, text in enumerate(map(tidy, known)):
+        tidied[text].append(place)
         folded[text.casefold()].append(place)
 
     def place_of(text: str) -> int | None:
-        alike = tidy.get(plain := _tidy(text)) or folded.get(plain.casefold(), [])
+        alike = tidied.get(plain := tidy(text)) or folded.get(plain.casefold(), [])
         return alike[0] if len(alike) == 1 else None
 
     return [exact[text] if text in exact else place_of(text) for text in texts]

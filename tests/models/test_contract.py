@@ -76,7 +76,7 @@ def test_the_metrics_and_both_exports_are_those_of_the_delivered_pipeline(model,
     plan = make_plan(table_of(mixed(150, 0, list(classes))), spec, table_of(test))
     result = run_plan(plan, Control())
     delivered = DeliveredModel.fit(training_table(plan, result), result, plan.balanced)
-    labels = np.array(delivered.classes)[delivered.predict(table_of(test)).labels]
+    labels = np.array(delivered.classes)[delivered.predict(delivered.read(table_of(test))).labels]
     confusion = [[int(((test["class"] == a) & (labels == b)).sum()) for b in classes] for a in classes]
     assert result.metrics.confusion_matrix == confusion
     assert result.metrics.accuracy > 1.2 / len(classes)

@@ -38,11 +38,12 @@ class FittedModel:
         reading = read_rows(
             upload.file, upload.name, upload.options(), limits, self._training, features.columns, features.selected
         )
-        predicted, scores = self._model.predict(reading.table)
+        rows = self._model.read(reading.table)
+        predicted, scores = self._model.predict(rows)
         classes = self._model.classes
         return {
             "predictions": np.array(classes, object)[predicted].tolist(),
-            "warnings": reading.warnings,
+            "warnings": reading.warnings + rows.warnings,
             "scores": [dict(zip(classes, row)) for row in scores.tolist()],
         }
 

@@ -1,4 +1,4 @@
-"""LIBSVM's sparse text. The label is column c0, and index i is column ci."""
+"""LIBSVM's sparse text. The label is column c0, and the first index, 0 or 1, is column c1."""
 
 import re
 from collections.abc import Sequence
@@ -14,8 +14,10 @@ LINE = re.compile(rb"\s*[+-]?[\d.][\d.eE+-]*([ \t]+(qid|\d+):[+-]?[\w.+-]+)+\s*(
 def read_libsvm(request: Request) -> Cells:
     from sklearn.datasets import load_svmlight_file
 
-    features, labels = load_svmlight_file(request.file, zero_based="auto")
-    check_shape(request.limits, features.shape[0], features.shape[1] + 1)
+    features, labels = load_svmlight_file(request.file, zero_based=True)
+    first_index = 0 if (features.indices == 0).any() else 1
+    check_shape(request.limits, features.shape[0], features.shape[1] - first_index + 1)
+    features = features[:, first_index:]
     values = np.zeros((features.shape[1] + 1, len(labels)))
     values[0] = labels
     features.T.toarray(out=values[1:])
@@ -25,4 +27,6 @@ def read_libsvm(request: Request) -> Cells:
         firsts = [start.split(None, 1)[0] for line in request.file if (start := line[:100].partition(b"#")[0].strip())]
         return [firsts[row].decode() for row in rows] if column == 0 else []
 
-    return Cells("libsvm", default_names(len(values)), values, named=False, declared_target=0, written=written)
+    cells = Cells("libsvm", default_names(len(values)), values, named=False, declared_target=0, written=written)
+    cells.read_as["first_index"] = first_index
+    return cells

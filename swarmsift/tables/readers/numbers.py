@@ -13,27 +13,27 @@ MISSING = frozenset(
     ["", "?", "NA", "N/A", "n/a", "NaN", "nan", "-nan", "NULL", "null", "<null>", "<NA>", "\\N", *_SPREADSHEET_ERRORS]
 )
 # These are gaps among numbers, but may be categories among words.
-_MISSING_NUMBERS = frozenset(["na", "n.a.", "n/a", "nan", "none", "null", "nil", "missing", "-", "--", ".", "–", "—"])  # noqa: RUF001
+MISSING_NUMBERS = frozenset(["na", "n.a.", "n/a", "nan", "none", "null", "nil", "missing", "-", "--", ".", "–", "—"])  # noqa: RUF001
 _CURRENCY = "$€£¥₹"
-_DRESSED = re.compile(
+DRESSED = re.compile(
     rf"(?P<open>\()?(?P<sign>[+-]?)\s?[{_CURRENCY}]?\s?(?P<late_sign>-?)"
     r"(?P<digits>[\d.,' ]*\d[.,]?)(?P<power>[eE][+-]?\d+)?"
     rf"(?P<minus>-?)\s?(?P<unit>[%{_CURRENCY}]|°?[^\W\d_]{{0,4}}(?:/[^\W\d_]{{1,3}})?)(?(open)\))"
 )
-_DIGITS = {
+DIGITS = {
     ".": re.compile(r"(\d*|[1-9]\d{0,2}([,' ]\d{3})+)(\.\d*)?"),
     ",": re.compile(r"(\d*|[1-9]\d{0,2}([.' ]\d{3})+)(,\d*)?"),
 }
-_PLAIN = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|inf|infinity)", re.ASCII | re.IGNORECASE)
+PLAIN = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|inf|infinity)", re.ASCII | re.IGNORECASE)
 
 
 def is_gap(text: str) -> bool:
-    return text in MISSING or text.casefold() in _MISSING_NUMBERS
+    return text in MISSING or text.casefold() in MISSING_NUMBERS
 
 
 def _dressed(text: str) -> re.Match | None:
     return (
-        _DRESSED.fullmatch(unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-"))
+        DRESSED.fullmatch(unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-"))
         if len(text) < 60
         else None
     )
@@ -41,11 +41,11 @@ def _dressed(text: str) -> re.Match | None:
 
 def _marks(match: re.Match | None) -> str:
     """The decimal marks under which the digits make a number."""
-    return "".join(mark for mark, pattern in _DIGITS.items() if match and pattern.fullmatch(match["digits"]))
+    return "".join(mark for mark, pattern in DIGITS.items() if match and pattern.fullmatch(match["digits"]))
 
 
 def is_number(text: str) -> bool:
-    return bool(_PLAIN.fullmatch(text) or ((match := _dressed(text)) and not match["unit"].isalpha() and _marks(match)))
+    return bool(PLAIN.fullmatch(text) or ((match := _dressed(text)) and not match["unit"].isalpha() and _marks(match)))
 
 
 def decimal_mark(texts: Iterable[str]) -> str | None:
@@ -60,7 +60,7 @@ def parse(texts: list[str], decimal: str) -> tuple[np.ndarray, list[str]]:
     """Each text's number, or NaN, and the unit that follows it."""
     numbers, units = np.full(len(texts), np.nan), [""] * len(texts)
     for at, text in enumerate(texts):
-        if (decimal == "." or "." not in text) and _PLAIN.fullmatch(text):
+        if (decimal == "." or "." not in text) and PLAIN.fullmatch(text):
             numbers[at] = float(text)
         elif (match := _dressed(text)) and decimal in _marks(match):
             digits = re.sub(rf"[^\d{decimal}]", "", match["digits"]).replace(",", ".")

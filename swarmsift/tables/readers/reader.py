@@ -100,5 +100,6 @@ def read_table(
                 "The file has one column, and a table needs a label and a feature. If it has more, set delimiter.",
             )
         settle_target(table, cells, target)
+    table.read_as = {"transpose": options.transpose} | cells.read_as | {"decimal": cells.decimal}
     table.warnings = cells.warnings[:100]
     return Reading(table, cells.format, cells.read_as, table.warnings)
