@@ -1,5 +1,6 @@
 """A pipeline as an ONNX model that computes in float64."""
 
+import json
 from typing import Any
 
 import numpy as np
@@ -7,25 +8,62 @@ from onnx import TensorProto, helper
 
 from swarmsift.models.pipeline import Pipeline
 
-from .inputs import Inputs
+from .inputs import Categories, Inputs
 from .onnx_graph import OPSETS, Graph
+from .patterns import GAP, Rewrite, whole
+
+_GAP_MARK = "?"  # an empty string stands for pandas' NaN, which may have been a category
+
+
+def _matches(op: Graph, cells: str, categories: Categories) -> str:
+    """(rows, categories) from strings. Each distinct one is matched once."""
+    cells = op("Reshape", cells, -1)
+    texts = op("Unique", cells)
+    texts = op("Where", op("Equal", texts, np.array("", object)), np.array(categories.behind_nan, object), texts)
+    texts = op("Unsqueeze", texts, 1)
+    matches = op("Concat", *(op("RegexFullMatch", texts, pattern=one) for one in categories.patterns), axis=1)
+    matches = op("And", matches, op("Not", op("RegexFullMatch", texts, pattern=GAP)))
+    return op("Gather", matches, op("Unique", cells, output=2))
 
 
 def _encoded(op: Graph, pipeline: Pipeline, inputs: Inputs) -> str:
     parts = []
     if inputs.numbers:
         numbers = op("Concat", *inputs.numbers, axis=1)
+        numbers = op("Where", op("IsInf", numbers), np.nan, numbers)
+        gaps = op("IsNaN", numbers)
         for step in pipeline.encoding.steps:
             numbers = step.onnx(op, numbers)
         parts.append(numbers)
-    parts += [op.double(op("IsNaN", name)) for name in inputs.with_gaps]
-    parts += [op.double(op("Equal", name, categories)) for name, categories in inputs.categories.items()]
+        if inputs.with_gaps:
+            parts.append(op.double(op("Gather", gaps, inputs.with_gaps, axis=1)))
+    for name, categories in inputs.categories.items():
+        as_numbers = categories.as_numbers
+        parts.append(op.double(_matches(op, name, categories) if as_numbers is None else op("Equal", name, as_numbers)))
     return op("Concat", *parts, axis=1)
 
 
 def _input(name: str, inputs: Inputs) -> Any:
-    is_text = name in inputs.categories and inputs.categories[name].dtype == object
+    is_text = name in inputs.categories and inputs.categories[name].as_numbers is None
     return helper.make_tensor_value_info(name, TensorProto.STRING if is_text else TensorProto.DOUBLE, [None, 1])
+
+
+def _category_rewrites(categories: Categories) -> list[Rewrite]:
+    if categories.as_numbers is None:
+        return [(whole(GAP), _GAP_MARK)]
+    unknown = whole(rf"(?!(?:{'|'.join(categories.patterns)})\Z).*")
+    known = [(whole(one), repr(number)) for one, number in zip(categories.patterns, categories.as_numbers.tolist())]
+    return [(unknown, "nan"), *known]
+
+
+def _reading(inputs: Inputs) -> list[dict[str, Any]]:
+    """How text becomes each input, since ONNX has no operator that rewrites a string."""
+    numbers = {"columns": inputs.numbers, "unicode_form": "NFKC", "rewrites": inputs.number_rewrites}
+    categories = [
+        {"columns": [name], "unicode_form": one.unicode_form, "rewrites": _category_rewrites(one)}
+        for name, one in inputs.categories.items()
+    ]
+    return [numbers, *categories] if inputs.numbers else categories
 
 
 def to_onnx(pipeline: Pipeline, inputs: Inputs) -> bytes:
@@ -49,4 +87,6 @@ def to_onnx(pipeline: Pipeline, inputs: Inputs) -> bytes:
         op.nodes, "swarmsift", [_input(name, inputs) for name in inputs.names], outputs, op.constants
     )
     opsets = [helper.make_opsetid(domain, version) for domain, version in OPSETS.items()]
-    return helper.make_model_gen_version(graph, producer_name="swarmsift", opset_imports=opsets).SerializeToString()
+    model = helper.make_model_gen_version(graph, producer_name="swarmsift", opset_imports=opsets)
+    helper.set_model_props(model, {"reading": json.dumps(_reading(inputs))})
+    return model.SerializeToString()

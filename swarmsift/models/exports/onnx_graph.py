@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-OPSETS = {"": 19, "ai.onnx.ml": 3}
+OPSETS = {"": 20, "ai.onnx.ml": 3}
 Tree = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]  # by node: column, threshold, left and right child
 
 
