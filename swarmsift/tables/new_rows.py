@@ -85,7 +85,7 @@ def read_new_rows(training: Table, rows: Table, names: Sequence[str]) -> NewRows
     rows, warnings = align_indices(training, len(training.columns) - 1, rows, names)
     values = training.read_like(rows, names)
     is_unknown = np.isnan(values)
-    columns = [_unrecognised(rows, names[at], is_unknown[at]) for at in np.flatnonzero(is_unknown.any(axis=1))]
+    columns = [_unrecognised(rows, name, unknown) for name, unknown in zip(names, is_unknown) if unknown.any()]
     refused = [
         _contrast(training, column)
         for column in columns

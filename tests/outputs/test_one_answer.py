@@ -196,6 +196,18 @@ def test_what_an_export_cannot_read_raises(elsewhere, tmp_path):
             assert cause in elsewhere(tmp_path, snippet)
 
 
+def test_a_comma_is_refused_if_training_showed_no_decimal_mark():
+    assert read("a;y\n1,500;p\n2,500;q\n").table.read_as["decimal"] is None
+    assert rewritten("1.5 kg", None) == "1.5"
+    assert "ambiguous comma" in rewritten("1,500", None)
+
+
+def rewritten(text, decimal):
+    for pattern, replacement in number_rewrites(decimal):
+        text = re.sub(pattern, replacement, text)
+    return text
+
+
 def glued(*pieces):
     return st.lists(st.sampled_from(pieces), min_size=1, max_size=6).map("".join)
 
@@ -203,15 +215,12 @@ def glued(*pieces):
 @settings(max_examples=1500)
 @given(glued(*"0125.,' -+()$%<>e", "234", "kg", "\xa0", "\N{MINUS SIGN}", "NA", "inf", "²"), st.sampled_from(".,"))
 def test_the_rewrites_make_the_number_that_the_service_reads(text, decimal):
-    rewritten = text
-    for pattern, replacement in number_rewrites(decimal):
-        rewritten = re.sub(pattern, replacement, rewritten)
     expected = numbers.parse([text.strip()], decimal)[0][0]
     if "²" in text or (np.isnan(expected) and not numbers.is_gap(text.strip())):
         with pytest.raises(ValueError, match="could not convert"):
-            float(rewritten)
+            float(rewritten(text, decimal))
     else:
-        np.testing.assert_equal(float(rewritten) + 0, expected + 0)
+        np.testing.assert_equal(float(rewritten(text, decimal)) + 0, expected + 0)
 
 
 @settings(max_examples=500)

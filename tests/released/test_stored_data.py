@@ -9,7 +9,7 @@ import pytest
 
 from tests.released.recording import FOLDER, body_of, deploy, exported_labels, load, predict, send
 from tests.support.servers import FINAL, PATIENCE_S
-from tests.support.tables import without_timings
+from tests.support.tables import codes, without_timings
 
 # A model is fitted anew from its stored rows, and solvers stop at slightly different points.
 SCORE_TOLERANCE = 0.01
@@ -113,7 +113,10 @@ def test_job_reports(service, release):
 
 def test_predictions(service, release):
     for job_id, recorded in release["predictions"].items():
-        assert_keeps(predict(service, job_id, release["new_rows"]), recorded["predict"], job_id, SCORE_TOLERANCE)
+        today = predict(service, job_id, release["new_rows"])
+        recorded_codes = codes(recorded["predict"]["warnings"])  # there may be new kinds of warning
+        today["warnings"] = [warning for warning in today["warnings"] if warning["code"] in recorded_codes]
+        assert_keeps(today, recorded["predict"], job_id, SCORE_TOLERANCE)
 
 
 @pytest.mark.parametrize("export_format", ["skops", "onnx"])

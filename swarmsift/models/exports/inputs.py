@@ -3,7 +3,7 @@
 import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from pandas._libs.parsers import STR_NA_VALUES
@@ -33,7 +33,7 @@ class Categories:
         return [patterns[level] for level in self.encoded]
 
     @property
-    def unicode_form(self) -> str:
+    def unicode_form(self) -> Literal["NFKC", "NFC"]:
         """NFKC, as in the service, unless that would turn a level into another one or into a gap."""
         normalised = {unicodedata.normalize("NFKC", level) for level in self.levels}
         return "NFKC" if len(normalised - MISSING) == len(self.levels) else "NFC"

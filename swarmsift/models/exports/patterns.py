@@ -98,11 +98,14 @@ def category_patterns(levels: list[str]) -> list[str]:
     return patterns
 
 
-def number_rewrites(decimal: str) -> list[Rewrite]:
+def number_rewrites(decimal: str | None) -> list[Rewrite]:
     """They turn a cell into a text that `float` reads as the service reads the cell, or else refuses.
 
     A number with the other decimal mark is refused: the service would read it, and 1,234 beside it, another way.
+    So is any comma if the training file did not show its mark.
     """
+    if decimal is None:
+        return [(",", " (an ambiguous comma) "), *number_rewrites(".")]
     gap = _any_of([GAP, _padded(f"(?i:{'|'.join(map(_literal, sorted(numbers.MISSING_NUMBERS)))})")])
     plain = ("" if decimal == "." else r"(?!.*\.)") + f"(?ai:{numbers.PLAIN.pattern})"
     size = rf"(?={numbers.DIGITS[decimal].pattern}([eE].*)?\Z)"
@@ -113,7 +116,7 @@ def number_rewrites(decimal: str) -> list[Rewrite]:
         (rf"\A{_SPACE}+|{_SPACE}+\Z", ""),
         (whole(gap), "nan"),
         (_SPACE, " "),
-        ("\N{MINUS SIGN}", "-"),
+        ("(?!^.(?i:inf))\N{MINUS SIGN}", "-"),
         (rf"\A(?!(?:nan|{plain})\Z)", _NO_NUMBER),
         (
             whole(f"{_NO_NUMBER}(?!.*{_RAISED_DIGIT}){numbers.DRESSED.pattern}"),

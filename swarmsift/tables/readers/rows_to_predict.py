@@ -112,7 +112,7 @@ class _RowsFile:
             return self.read(options.model_copy(update=_unset(options, header)))
         except InvalidInput:
             trained = self.training.read_as
-            layout = {key: trained[key] for key in ("delimiter", "sheet") if key in trained}
+            layout: dict[str, Any] = {key: trained[key] for key in ("delimiter", "sheet") if key in trained}
             layout |= {"transpose": True} if trained.get("transpose") else header
             with contextlib.suppress(InvalidInput):
                 return self.read(options.model_copy(update=_unset(options, layout)))
