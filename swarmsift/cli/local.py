@@ -42,7 +42,7 @@ def _run_showing_progress(plan: Plan, control: Control, show: ShowProgress) -> R
                 show(control.progress())
         finally:
             control.cancel()
-    return running.result()
+    return running.result().result
 
 
 def run_locally(request: SelectRequest, show: ShowProgress) -> Outcome:

@@ -5,7 +5,8 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-Output = Literal["labels", "scores", "values"]
+# Scores need only put the rows in order for each class. Probabilities are scores too.
+Output = Literal["labels", "scores", "probabilities", "values"]
 
 
 class Metric(ABC):
@@ -16,15 +17,32 @@ class Metric(ABC):
     greater_is_better: ClassVar[bool] = True
     searchable: ClassVar[bool] = True  # false when a trivial model can score perfectly
     balances_classes: ClassVar[bool] = False  # a row of a small class counts for more
+    is_share: ClassVar[bool] = False  # it reads well as a percentage
 
     @abstractmethod
     def value(self, task: Any, truth: np.ndarray, outputs: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """The metric of many candidates, or of one under many weightings of the rows.
 
-        `truth` is (rows,), `outputs` is (candidates, rows) and `weights` is (weightings, rows). One of the two
-        leading axes has length 1, and the result has the length of the other.
+        `truth` is (rows,) and `weights` is (weightings, rows). `outputs` is (candidates, rows), with a last axis of
+        classes for scores and probabilities. One of the two leading axes has length 1, and the result has the
+        length of the other.
         """
 
-    def unit(self, task: Any, truth: np.ndarray) -> float:
+    def unit(self, task: Any, truth: np.ndarray, weights: np.ndarray) -> float:
         """Where lower is better: the loss that a search counts as a score of 0, no loss being 1."""
+        return 1.0
+
+
+class SmoothMetric(Metric):
+    """One that needs more than labels, and so can tell how well each single row did."""
+
+    @abstractmethod
+    def row_losses(self, task: Any, truth: np.ndarray, outputs: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """(candidates, rows), 0 being perfect, from `weights` of shape (rows,).
+
+        Their weighted mean, in which classes count the same if the metric balances them, rises as the metric worsens.
+        """
+
+    def row_unit(self, task: Any, truth: np.ndarray, weights: np.ndarray) -> float:
+        """The mean row loss that counts as a score of 0."""
         return 1.0

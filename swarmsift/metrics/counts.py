@@ -51,6 +51,7 @@ class Counts(NamedTuple):
 class LabelMetric(Metric):
     task = Classification.name
     needs = "labels"
+    is_share = True
 
     @abstractmethod
     def of_counts(self, counts: Counts, positive: int | None) -> np.ndarray: ...

@@ -13,27 +13,33 @@ class Rows(NamedTuple):
     offsets: np.ndarray  # feature f owns columns offsets[f]:offsets[f + 1]
     variances: np.ndarray  # per column
     labels: np.ndarray  # below n_classes; n_classes itself marks a row that is only predicted
-    n_classes: int
+    n_classes: int  # 1 in regression
     folds: np.ndarray  # the fold that holds a row out, or TRAIN_ONLY
     n_folds: int
     ordered: bool  # a fold trains on earlier folds only
+    targets: np.ndarray  # in regression, the standardised target; otherwise empty
+    weights: np.ndarray  # of the rows: positive, and about 1
 
 
 class Batch(NamedTuple):
+    """A model fills in the held-out rows of `outputs` if that has any width, and else the two arrays before it."""
+
     masks: np.ndarray  # bool (candidates, features)
-    predictions: np.ndarray  # int32 (candidates, rows); -1 where never held out
-    margins: np.ndarray  # float32 (candidates, rows); positive when the true class leads
+    predictions: np.ndarray  # int32 (candidates, rows): labels; -1 where never held out
+    margins: np.ndarray  # float32 (candidates, rows): by how much the true class leads, 1 being a sure decision
+    outputs: np.ndarray  # float32 (candidates, rows, outputs): the predictor's scores, or the standardised target
     status: np.ndarray
     ticket: np.ndarray  # the next candidate that no thread has taken
     halt: np.ndarray  # not 0 once the work must stop
 
     @classmethod
-    def pending(cls, masks: np.ndarray, n_rows: int, halt: np.ndarray) -> Self:
+    def pending(cls, masks: np.ndarray, n_rows: int, halt: np.ndarray, n_outputs: int = 0) -> Self:
         shape = len(masks), n_rows
         return cls(
             masks=np.array(masks, bool, order="C"),
             predictions=np.full(shape, -1, np.int32),
             margins=np.full(shape, np.inf, np.float32),
+            outputs=np.zeros((*shape, n_outputs), np.float32),
             status=np.full(len(masks), PENDING, np.int8),
             ticket=np.zeros(1, np.int64),
             halt=halt,

@@ -1,8 +1,11 @@
-"""What every model provides. A subclass with a `name`, in a file of this package, is found by itself."""
+"""What every model provides. A subclass with a `name`, in a file of this package, is found by itself.
+
+Two classes may share a name if they serve different tasks.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -17,25 +20,34 @@ from .space import Space
 Worker = Callable[[Batch, dict[str, np.ndarray]], None]
 
 
-class Predictions(NamedTuple):
-    labels: np.ndarray  # (rows,)
-    scores: np.ndarray  # (rows, classes)
+Tensor = TypeVar("Tensor")
+
+
+class Outputs(NamedTuple, Generic[Tensor]):
+    """As arrays, or as names in an ONNX graph."""
+
+    values: Tensor  # (rows, task.n_outputs): the target, or scores that rise with a class's chance
+    votes: Tensor | None = None  # (rows, classes): shares, if the model's own label is the most voted class
 
 
 class Predictor(ABC):
     """A fitted model. The held-out metrics, the service's predictions and both exports all come from one."""
 
     @abstractmethod
-    def predict(self, matrix: np.ndarray) -> Predictions:
+    def predict(self, matrix: np.ndarray) -> Outputs[np.ndarray]:
         """`matrix` is float64 (rows, columns)."""
 
     @abstractmethod
     def estimator(self) -> Any:
-        """The same model made of scikit-learn's parts, predicting the labels' texts."""
+        """The same model with scikit-learn's interface and nothing of swarmsift in it.
+
+        `predict` gives the target, or the texts of the model's own labels. The scores are its `decision_function`,
+        or, if it has none, its `predict_proba`.
+        """
 
     @abstractmethod
-    def onnx(self, op: Any, matrix: str) -> str:
-        """Add the model to an ONNX graph through `op`. Returns the name of each class's share of the votes."""
+    def onnx(self, op: Any, matrix: str) -> Outputs[str]:
+        """Add the model to an ONNX graph through `op`."""
 
 
 class Model(ABC):
@@ -45,7 +57,13 @@ class Model(ABC):
     space: ClassVar[Space]
     has_class_weights: ClassVar[bool] = True
     needs_scaling: ClassVar[bool] = True  # false when only the order of a column's values matters
+    takes_raw_cells: ClassVar[bool] = False  # gaps as NaN and categories as codes, in place of 0/1 columns
     has_kernels: ClassVar[bool] = False  # a worker compiles them before it takes a job
+    is_costly: ClassVar[bool] = False  # a fit takes milliseconds even on a small table
+
+    # The defaults of max_search_rows and max_fit_rows. These suit a cost that grows with the square of the rows.
+    most_search_rows: ClassVar[int] = 6_000
+    most_fit_rows: ClassVar[int] = 30_000
 
     @abstractmethod
     def work(self, n_rows: int, n_columns: int, n_folds: int) -> float:
@@ -62,3 +80,14 @@ class Model(ABC):
     def trial_points(self) -> np.ndarray:
         """A few parameter points, likeliest first, that between them suit most subsets."""
         return self.space.product()
+
+
+class RankingModel(Model):
+    """A model whose fit tells what each feature gives to it, so that `auto` can rank the features for it."""
+
+    most_ranking_rows: ClassVar[int]
+    ranks_alone: ClassVar[bool] = True  # if not, trees go first among many features, and have a say among few
+
+    @abstractmethod
+    def importances(self, data: FoldedRows, mask: np.ndarray, control: Control) -> np.ndarray:
+        """(features,), at least 0, from one untuned fit on all of `data` with the features in `mask`."""

@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from swarmsift.control import Control
+from swarmsift.metrics.calibration import self_calibrated
 from swarmsift.metrics.contract import Metric
 from swarmsift.threads import run_on, scratch_of
 
@@ -57,7 +58,8 @@ class CrossValidator:
 
     def predict(self, masks: np.ndarray, parameters: np.ndarray) -> Batch:
         """Out-of-fold outputs. Candidates that the clock cut off stay PENDING."""
-        batch = Batch.pending(masks, self.data.n_rows, self.control.halt)
+        n_outputs = 0 if self.metric.needs == "labels" else self.data.task.n_outputs
+        batch = Batch.pending(masks, self.data.n_rows, self.control.halt, n_outputs)
         columns = self.model.space.columns(parameters)
         n_threads = min(self.control.threads, len(masks), 1 + int(len(masks) * self.work / _WORK_FOR_A_THREAD))
         for thread in range(len(self._workers), n_threads):
@@ -92,12 +94,28 @@ class CrossValidator:
     def in_metric_units(self, score: float) -> float:
         return score if self.metric.greater_is_better else (1 - score) * self._metric_unit
 
+    def held_out_outputs(self, batch: Batch) -> np.ndarray:
+        """What the metric needs, for the rows in `data.held_out`."""
+        data, held = self.data, self._held_out
+        if self.metric.needs == "labels":
+            return batch.predictions[:, held]
+        outputs = batch.outputs[:, held]
+        if self.metric.needs == "values":
+            return data.target_mean + data.target_spread * outputs[:, :, 0].astype(float)
+        if self.metric.needs == "scores" and data.task.n_outputs == 1:  # calibrating would not change their order
+            return np.concatenate([-outputs, outputs], axis=2)
+        return self_calibrated(outputs, data.truth[held], data.rows.weights[held], data.rows.n_classes)
+
+    @cached_property
+    def _held_out(self) -> np.ndarray | slice:
+        """As a slice where that spares a copy."""
+        return slice(None) if len(self.data.held_out) == self.data.n_rows else self.data.held_out
+
     @cached_property
     def _metric_unit(self) -> float:
-        return self.metric.unit(self.data.task, self.data.truth[self.data.held_out])
+        return self.metric.unit(self.data.task, self.data.truth[self._held_out], self.data.rows.weights[self._held_out])
 
     def _scores_of(self, batch: Batch) -> np.ndarray:
-        held = self.data.held_out
-        outputs = batch.predictions if len(held) == self.data.n_rows else batch.predictions[:, held]
-        values = self.metric.value(self.data.task, self.data.truth[held], outputs, np.ones((1, len(held))))
+        truth, weights = self.data.truth[self._held_out], self.data.rows.weights[self._held_out]
+        values = self.metric.value(self.data.task, truth, self.held_out_outputs(batch), weights[None])
         return values if self.metric.greater_is_better else 1 - values / self._metric_unit

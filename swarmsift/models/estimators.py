@@ -12,7 +12,7 @@ from swarmsift.control import Control
 from swarmsift.threads import Scratch
 
 from .batch import SOUND, Batch
-from .contract import Model, Predictions, Predictor, Worker
+from .contract import Model, Outputs, Predictor, Worker
 from .folded import FoldedRows
 
 _ticket_lock = threading.Lock()
@@ -77,12 +77,13 @@ class _EstimatorPredictor(Predictor):
     fitted: Any
     to_all_classes: np.ndarray  # (classes trained on, classes of the task), 1 where they are the same
 
-    def predict(self, matrix: np.ndarray) -> Predictions:
+    def predict(self, matrix: np.ndarray) -> Outputs[np.ndarray]:
         shares = self.fitted.predict_proba(matrix) @ self.to_all_classes
-        return Predictions(shares.argmax(axis=1), shares)
+        return Outputs(shares[:, 1:] if shares.shape[1] == 2 else shares, shares)
 
     def estimator(self) -> Any:
         return self.fitted
 
-    def onnx(self, op: Any, matrix: str) -> str:
-        return op("MatMul", self.model.onnx(op, self.fitted, matrix), self.to_all_classes)
+    def onnx(self, op: Any, matrix: str) -> Outputs[str]:
+        shares = op("MatMul", self.model.onnx(op, self.fitted, matrix), self.to_all_classes)
+        return Outputs(op("Gather", shares, 1, axis=1) if self.to_all_classes.shape[1] == 2 else shares, shares)

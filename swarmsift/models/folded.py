@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from swarmsift.tables.separation import per_feature
 from swarmsift.tables.splits import TRAIN_ONLY
-from swarmsift.tables.tasks import Classification
+from swarmsift.tables.tasks import Classification, Task
 
 from .batch import Rows
 
@@ -21,30 +21,55 @@ def fewest_training_rows(folds: np.ndarray, ordered: bool) -> int:
 
 @dataclass(frozen=True)
 class FoldedRows:
-    task: Classification
+    task: Any
     balanced: bool  # training weighs every class the same
     rows: Rows
     truth: np.ndarray
+    # In regression, truth = target_mean + target_spread * rows.targets.
+    target_mean: float = 0.0
+    target_spread: float = 1.0
+    category_columns: tuple[int, ...] = ()  # for a model that takes categories as codes
 
     @classmethod
     def of(
         cls,
-        task: Classification,
+        task: Task,
         matrix: np.ndarray,
         offsets: np.ndarray,
         truth: np.ndarray,
         *,
-        balanced: bool,
+        balanced: bool = False,
+        weights: np.ndarray | None = None,
         folds: np.ndarray | None = None,
         ordered: bool = False,
+        category_columns: tuple[int, ...] = (),
     ) -> Self:
         """Without `folds`, one fold trains on every row and holds none out."""
         if folds is None:
             folds, ordered = np.full(len(truth), TRAIN_ONLY), True
-        variances = matrix.var(axis=1).astype(float)
-        n_folds = max(int(folds.max()) + 1, 1)
-        rows = Rows(matrix, offsets, variances, truth, len(task.classes), folds, n_folds, ordered)
-        return cls(task, balanced, rows, truth)
+        mean, spread = 0.0, 1.0
+        if isinstance(task, Classification):
+            labels, n_classes, targets = truth, len(task.classes), np.empty(0)
+        else:
+            mean, spread = float(truth.mean()), float(truth.std() or 1)
+            labels, n_classes, targets = np.zeros(len(truth), np.int64), 1, (truth - mean) / spread
+        rows = Rows(
+            matrix=matrix,
+            offsets=offsets,
+            variances=matrix.var(axis=1).astype(float),
+            labels=labels,
+            n_classes=n_classes,
+            folds=folds,
+            n_folds=max(int(folds.max()) + 1, 1),
+            ordered=ordered,
+            targets=targets,
+            weights=np.ones(len(truth)) if weights is None else weights,
+        )
+        return cls(task, balanced, rows, truth, mean, spread, category_columns)
+
+    @property
+    def is_regression(self) -> bool:
+        return not isinstance(self.task, Classification)
 
     @property
     def n_rows(self) -> int:
@@ -75,25 +100,33 @@ class FoldedRows:
         """Which rows a fold trains on."""
         return self.rows.folds < fold if self.rows.ordered else self.rows.folds != fold
 
+    def training_weights(self, trains: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """Of those rows, with the classes balanced among them if that is asked for."""
+        weights, labels = self.rows.weights[trains], self.rows.labels[trains]
+        if not self.balanced:
+            return weights
+        totals = np.bincount(labels, weights)
+        return weights * (weights.sum() / (np.count_nonzero(totals) * totals[labels]))
+
     def univariate_scores(self, among: np.ndarray | slice = slice(None)) -> np.ndarray:
         return self.task.univariate_scores(self.rows.matrix[:, among], self.rows.offsets, self.truth[among])
 
+    def _among(self, among: np.ndarray | slice, **layout: Any) -> Self:
+        rows = self.rows._replace(
+            matrix=np.ascontiguousarray(self.rows.matrix[:, among]),
+            labels=self.rows.labels[among],
+            targets=self.rows.targets[among] if self.is_regression else self.rows.targets,
+            weights=self.rows.weights[among],
+        )
+        return replace(self, rows=rows._replace(**layout), truth=self.truth[among])
+
     def refolded(self, folds: np.ndarray, among: np.ndarray | slice = slice(None)) -> Self:
         """The rows `among`, in other folds."""
-        truth = self.truth[among]
-        matrix = np.ascontiguousarray(self.rows.matrix[:, among])
-        rows = self.rows._replace(matrix=matrix, labels=truth, folds=folds, n_folds=int(folds.max()) + 1, ordered=False)
-        return replace(self, rows=rows, truth=truth)
+        return self._among(among, folds=folds, n_folds=int(folds.max()) + 1, ordered=False)
 
     def single_split(self, train: np.ndarray, test: np.ndarray | None = None) -> Self:
         """One fold, from row numbers that may overlap. The model never sees the labels of `test`."""
         test = train[:0] if test is None else test
-        both = np.concatenate([train, test])
-        rows = self.rows._replace(
-            matrix=np.ascontiguousarray(self.rows.matrix[:, both]),
-            labels=np.append(self.truth[train], np.full(len(test), self.rows.n_classes)),
-            folds=np.repeat([TRAIN_ONLY, 0], [len(train), len(test)]),
-            n_folds=1,
-            ordered=True,
-        )
-        return replace(self, rows=rows, truth=self.truth[both])
+        labels = np.append(self.rows.labels[train], np.full(len(test), self.rows.n_classes))
+        folds = np.repeat([TRAIN_ONLY, 0], [len(train), len(test)])
+        return self._among(np.concatenate([train, test]), labels=labels, folds=folds, n_folds=1, ordered=True)

@@ -9,10 +9,11 @@ from threadpoolctl import ThreadpoolController
 
 from swarmsift.control import Control
 from swarmsift.tables.encoding import Encoding
-from swarmsift.tables.tasks import Classification
+from swarmsift.tables.splits import TRAIN_ONLY
 from swarmsift.threads import map_on
 
-from .contract import Model, Predictions, Predictor
+from .contract import Model, Outputs, Predictor
+from .decision import Decision
 from .folded import FoldedRows
 
 _ROWS_AT_ONCE = 2048  # fixed, so that rounding is the same on any number of threads
@@ -21,6 +22,11 @@ _ROWS_AT_ONCE = 2048  # fixed, so that rounding is the same on any number of thr
 @cache
 def _libraries() -> ThreadpoolController:
     return ThreadpoolController()
+
+
+def one_blas_thread() -> Any:
+    """A context in which our own threads share the cores, and a product rounds the same on any machine."""
+    return _libraries().limit(limits=1, user_api="blas")
 
 
 class Recipe(NamedTuple):
@@ -33,34 +39,74 @@ class Recipe(NamedTuple):
     marks_gaps: bool = True
 
 
+class Examples(NamedTuple):
+    """Training rows as the table holds them."""
+
+    task: Any
+    values: np.ndarray  # (table columns, rows)
+    categorical: np.ndarray
+    truth: np.ndarray
+    weights: np.ndarray
+
+    def encoded(self, recipe: Recipe) -> tuple[Encoding, FoldedRows]:
+        encoding, matrix = Encoding.learn(self.values, self.categorical, recipe.scaling, marks_gaps=recipe.marks_gaps)
+        each_column_alone = np.arange(len(matrix) + 1)
+        data = FoldedRows.of(
+            self.task, matrix, each_column_alone, self.truth, balanced=recipe.balanced, weights=self.weights
+        )
+        return encoding, data
+
+
+class Predictions(NamedTuple):
+    predicted: np.ndarray  # (rows,): positions among the classes, or the target's values
+    probabilities: np.ndarray | None = None  # (rows, classes)
+    scores: np.ndarray | None = None  # (rows, classes)
+
+
+def held_out_scores(
+    recipe: Recipe, examples: Examples, folds: np.ndarray, ordered: bool, control: Control
+) -> tuple[np.ndarray, np.ndarray]:
+    """The rows that `folds` holds out, and their scores. Each fold is fitted as the pipeline is."""
+    data = examples.encoded(recipe)[1]
+
+    def scores_of(fold: int) -> np.ndarray:
+        trains = (folds >= TRAIN_ONLY) & (folds < fold if ordered else folds != fold)
+        predictor = recipe.model.fit(data.single_split(np.flatnonzero(trains)), recipe.parameters, control)
+        return predictor.predict(data.rows.matrix[:, folds == fold].T.astype(float)).values
+
+    numbers = np.unique(folds[folds >= 0]).tolist()
+    with one_blas_thread():
+        scores = map_on(control.threads, scores_of, numbers)
+    return np.concatenate([np.flatnonzero(folds == fold) for fold in numbers]), np.concatenate(scores)
+
+
 @dataclass(frozen=True)
 class Pipeline:
-    task: Classification
+    task: Any
     encoding: Encoding
     predictor: Predictor
+    decision: Decision | None  # for classes
 
     @classmethod
-    def fit(
-        cls,
-        recipe: Recipe,
-        task: Classification,
-        values: np.ndarray,
-        categorical: np.ndarray,
-        truth: np.ndarray,
-        control: Control,
-    ) -> Self:
-        """`values` is (features, rows)."""
-        encoding, matrix = Encoding.learn(values, categorical, recipe.scaling, marks_gaps=recipe.marks_gaps)
-        each_column_alone = np.arange(len(matrix) + 1)
-        data = FoldedRows.of(task, matrix, each_column_alone, truth, balanced=recipe.balanced)
-        return cls(task, encoding, recipe.model.fit(data, recipe.parameters, control))
+    def fit(cls, recipe: Recipe, examples: Examples, decision: Decision | None, control: Control) -> Self:
+        encoding, data = examples.encoded(recipe)
+        with one_blas_thread():
+            return cls(examples.task, encoding, recipe.model.fit(data, recipe.parameters, control), decision)
 
     def predict(self, values: np.ndarray, control: Control) -> Predictions:
+        """`values` is (table columns, rows)."""
+
         def predict_from(start: int) -> Predictions:
             control.check()
             matrix = self.encoding.apply(values[:, start : start + _ROWS_AT_ONCE])
-            return self.predictor.predict(matrix.T)
+            return self._decided(self.predictor.predict(matrix.T))
 
-        with _libraries().limit(limits=1, user_api="blas"):
+        with one_blas_thread():
             parts = map_on(control.threads, predict_from, list(range(0, values.shape[1], _ROWS_AT_ONCE)))
-        return Predictions(*map(np.concatenate, zip(*parts)))
+        return Predictions(*(np.concatenate(field) for field in zip(*parts) if field[0] is not None))
+
+    def _decided(self, outputs: Outputs[np.ndarray]) -> Predictions:
+        if self.decision is None:
+            return Predictions(outputs.values[:, 0])
+        probabilities = self.decision.calibration.probabilities(outputs.values)
+        return Predictions(self.decision.labels(outputs), probabilities, self.decision.scores(outputs))

@@ -26,6 +26,7 @@ class Parameter:
     integer: bool = False
     descending: bool = False  # a rising coordinate of a swarm lowers it
     per_variance: bool = False  # its grid is in units of 1 / (the subset's summed variance)
+    per_spread: bool = False  # its grid and default range are in standard deviations of the target
     counts_rows: bool = False  # it cannot exceed the number of training rows
 
     def within(self, bounds: Bounds) -> Self:
@@ -49,6 +50,7 @@ def distinct(points: np.ndarray) -> np.ndarray:
 @dataclass(frozen=True)
 class Space:
     parameters: Mapping[str, Parameter]
+    target_spread: float = 1.0
 
     @property
     def names(self) -> list[str]:
@@ -70,6 +72,11 @@ class Space:
         return self._each("per_variance", bool)
 
     @cached_property
+    def spread_units(self) -> np.ndarray:
+        """What a value of each parameter's grid is multiplied by on account of the target."""
+        return np.where(self._each("per_spread", bool), self.target_spread, 1)
+
+    @cached_property
     def searched(self) -> np.ndarray:
         """The columns of the parameters that are not fixed."""
         return np.flatnonzero(self.low < self.high)
@@ -81,6 +88,13 @@ class Space:
     def for_any_variance(self) -> Self:
         """With room for the relative parameters, wherever the table's variance puts them."""
         return self.within({name: list(one.limits) for name, one in self.parameters.items() if one.per_variance})
+
+    def for_spread(self, spread: float) -> Self:
+        """With the default ranges for a target of this standard deviation."""
+        scaled = {
+            name: [one.low * spread, one.high * spread] for name, one in self.parameters.items() if one.per_spread
+        }
+        return replace(self.within(scaled), target_spread=spread)
 
     def for_rows(self, n_rows: int) -> Self:
         capped = {name: one for name, one in self.parameters.items() if one.counts_rows}

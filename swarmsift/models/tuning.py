@@ -1,7 +1,7 @@
 """Tunes a model's parameters for one subset: a coarse grid, then the neighbours of its best point.
 
-A relative point holds a parameter such as gamma in units of the subset's variance, so that it keeps its meaning
-as the subset changes.
+A relative point holds a parameter such as gamma in units of the subset's variance, or of the target's spread, so
+that it keeps its meaning as those change.
 """
 
 import math
@@ -31,7 +31,7 @@ class Tuned(NamedTuple):
 def _units(data: FoldedRows, space: Space, masks: np.ndarray) -> np.ndarray:
     """(masks, parameters): what turns absolute values into relative ones."""
     variances = np.einsum("mf,f->m", masks, data.feature_variances)[:, None]
-    return np.where(space.per_variance & (variances > 0), variances, 1)
+    return np.where(space.per_variance & (variances > 0), variances, 1) / space.spread_units
 
 
 def to_absolute(data: FoldedRows, space: Space, masks: np.ndarray, relative: np.ndarray) -> np.ndarray:

@@ -29,6 +29,7 @@ class Optimizer(ABC):
     params: ClassVar[type[Strict]] = NoParams  # the schema of `optimizer_params`
 
     # What it requires. A job that asks for anything else is refused before it starts.
+    needs_classes: ClassVar[str | None] = None  # why, as in "it measures how far apart the classes lie"
     selects: ClassVar[bool] = True  # false when it only tunes parameters
     masks_only: ClassVar[bool] = False  # it has nothing to search when select_features is false
     least_population: ClassVar[int] = 1
@@ -38,8 +39,8 @@ class Optimizer(ABC):
     chooses_scaling: ClassVar[bool] = False  # under `scaling: auto`; for the others it is chosen on all features
     has_kernels: ClassVar[bool] = False  # a worker compiles them before it takes a job
 
-    def why_not(self, model: Model, task: str) -> str | None:
-        """The end of a sentence that starts with its name, if it cannot work with this model or task."""
+    def why_not(self, model: Model) -> str | None:
+        """The end of a sentence that starts with its name, if it cannot work with this model."""
         return None
 
     def expected_evaluations(self, budget: Budget) -> float:

@@ -5,19 +5,18 @@ from typing import Any
 import numpy as np
 
 from swarmsift.errors import InvalidInput, listing, quoted
-from swarmsift.metrics.registry import metrics
+from swarmsift.metrics.registry import metrics, metrics_of
 from swarmsift.models.contract import Model
 from swarmsift.models.registry import models
 from swarmsift.models.space import Bounds, Parameter
 from swarmsift.optimizers.contract import Optimizer
 from swarmsift.optimizers.presets import PRESETS
 from swarmsift.optimizers.registry import find
-from swarmsift.tables.tasks import Classification
+from swarmsift.tables.tasks import Classification, Task
 
 from .spec import Role, SettledSpec, Spec, Validation, fields_with
 
 _NESTED_UP_TO_ROWS = 5_000
-_MOST_SEARCH_ROWS = 6_000
 Fields = dict[str, Any]
 
 
@@ -59,8 +58,8 @@ def _checked_bounds(field: str, bounds: Bounds | None, parameter: Parameter) -> 
     return bounds
 
 
-def _settle_parameters(chosen: Fields, asked: Fields, model: Model) -> None:
-    parameters = dict(model.space.parameters)
+def _settle_parameters(chosen: Fields, asked: Fields, model: Model, target_spread: float) -> None:
+    parameters = dict(model.space.for_spread(target_spread).parameters)
     for name in fields_with(Role.PARAMETER):
         if name in parameters:
             chosen[name] = _checked_bounds(name, chosen[name], parameters.pop(name))
@@ -98,8 +97,51 @@ def _settle_optimizer(chosen: Fields, asked: Fields, optimizer: Optimizer) -> No
     chosen["optimizer_params"] = optimizer.params.parse(chosen["optimizer_params"], ("optimizer_params",)).model_dump()
     if chosen["prefilter"] == "auto":
         chosen["prefilter"] = optimizer.auto_columns
+
+
+def _settle_rows(chosen: Fields, model: Model) -> None:
     if chosen["max_search_rows"] == "auto":
-        chosen["max_search_rows"] = _MOST_SEARCH_ROWS
+        chosen["max_search_rows"] = model.most_search_rows
+    if chosen["max_fit_rows"] == "auto":
+        chosen["max_fit_rows"] = model.most_fit_rows
+
+
+def _settle_metric(chosen: Fields, asked: Fields, task: Task, truth: np.ndarray) -> None:
+    """A preset's metric gives way if it is for the other task."""
+    name = chosen["metric"]
+    if name != "auto" and metrics()[name].task == task.name:
+        return
+    if asked.get("metric", "auto") != "auto":
+        known = listing(metric.name for metric in metrics_of(task.name) if metric.searchable)
+        raise _mismatch(f"metric: {name} is not for {task.name}. Choose from {known}.")
+    chosen["metric"] = task.default_metric(truth)
+
+
+def _settle_classes(chosen: Fields, task: Task) -> None:
+    """Refuses what only classes, or only two of them, can mean."""
+    if not isinstance(task, Classification):
+        for field, given in asked_of_classes(chosen).items():
+            if given:
+                raise _mismatch(f"{field} needs classes, and this job is a regression. Leave it out.")
+        return
+    if chosen["threshold"] != "auto" and task.positive is None:
+        raise _mismatch(f"threshold needs two classes, and the target has {len(task.classes)}. Leave it out.")
+    chosen["positive_label"] = task.positive_label
+
+
+def asked_of_classes(fields: Fields) -> dict[str, bool]:
+    """Whether each field that makes sense for classes alone is set."""
+    return {
+        "positive_label": fields.get("positive_label") is not None,
+        "threshold": fields.get("threshold", "auto") != "auto",
+        "class_weight": fields.get("class_weight") == "balanced",
+    }
+
+
+def model_for(task: Task, name: str) -> Model:
+    if name not in models(task.name):
+        raise _mismatch(f"classifier: {name} cannot do {task.name}. Choose from {listing(models(task.name))}.")
+    return models(task.name)[name]
 
 
 def _settle_class_weight(chosen: Fields, model: Model) -> None:
@@ -110,7 +152,7 @@ def _settle_class_weight(chosen: Fields, model: Model) -> None:
         raise _mismatch(f"class_weight: {model.name} has no class weights. Use none, or another classifier.")
 
 
-def _settled_validation(asked: Fields, n_rows: int) -> Validation:
+def _settled_validation(asked: Fields, n_rows: int, ordered: bool) -> Validation:
     validation = Validation.model_validate(asked)
     if validation.method == "auto":
         validation.method = "nested" if n_rows <= _NESTED_UP_TO_ROWS else "holdout"
@@ -118,22 +160,30 @@ def _settled_validation(asked: Fields, n_rows: int) -> Validation:
         validation.folds = validation.folds or 5
     if validation.method == "holdout":
         validation.test_size = validation.test_size or 0.2
+    if validation.method in ("nested", "holdout"):
+        validation.repeats = validation.repeats or 1
+    if ordered and (validation.repeats or 1) > 1:
+        raise _mismatch("validation.repeats: under order_by there is only one way to split the rows. Leave it out.")
     return validation
 
 
-def settle(spec: Spec, target: str, task: Classification, truth: np.ndarray) -> SettledSpec:
+def settle(spec: Spec, target: str, task: Task, truth: np.ndarray) -> SettledSpec:
     asked = spec.asked()
     optimizer = find(asked.get("optimizer", "auto"))
     chosen = layered(asked, optimizer)
-    model = models()[chosen["classifier"]]
-    if reason := optimizer.why_not(model, task.name):
+    chosen.update(target=target, task=task.name)
+    if optimizer.needs_classes and not isinstance(task, Classification):
+        raise _mismatch(f"optimizer: {optimizer.name} cannot do {task.name}: {optimizer.needs_classes}.")
+    model = model_for(task, chosen["classifier"])
+    if reason := optimizer.why_not(model):
         raise _mismatch(f"classifier: {optimizer.name} {reason}")
-    chosen["target"] = target
-    chosen["positive_label"] = task.positive_label
-    if chosen["metric"] == "auto":
-        chosen["metric"] = task.default_metric(truth)
-    _settle_parameters(chosen, asked, model)
+    _settle_metric(chosen, asked, task, truth)
+    _settle_classes(chosen, task)
+    _settle_parameters(chosen, asked, model, task.spread(truth))
     _settle_optimizer(chosen, asked, optimizer)
+    _settle_rows(chosen, model)
     _settle_class_weight(chosen, model)
-    chosen["validation"] = _settled_validation(chosen["validation"], len(truth))
+    chosen["validation"] = _settled_validation(chosen["validation"], len(truth), chosen["order_by"] is not None)
+    for judge in chosen["validation"].classifiers:
+        model_for(task, judge)
     return SettledSpec.parse(chosen)

@@ -3,53 +3,92 @@
 A job keeps the rows that it trains on, not the fitted pipeline: that outlives any version of any library.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from swarmsift.control import Control
-from swarmsift.models.contract import Predictions
+from swarmsift.metrics.calibration import Calibration
+from swarmsift.models.decision import Decision
 from swarmsift.models.exports.inputs import inputs_of
-from swarmsift.models.pipeline import Pipeline, Recipe
+from swarmsift.models.pipeline import Examples, Pipeline, Predictions, Recipe, held_out_scores
 from swarmsift.models.registry import models
 from swarmsift.tables.new_rows import NewRows, read_new_rows
+from swarmsift.tables.splits import RowSet, sample, split
 from swarmsift.tables.table import Column, Table
-from swarmsift.tables.tasks import Classification
+from swarmsift.tables.tasks import Classification, Regression
 from swarmsift.threads import release_large_buffers
 
+from .calibrating import FOLDS
 from .plan import Plan
 from .result import Result
 
 
 def training_table(plan: Plan, result: Result) -> Table:
-    """The selected columns, then the target."""
+    """The selected columns, then the target, then any row weights."""
     table, rows, names = plan.table, plan.splits[0].fit, result.features.selected
     positions = np.array([table.positions[name] for name in names])
-    columns = [*(table.columns[at] for at in positions), Column(result.target, "categorical")]
-    values = np.vstack([table.values[np.ix_(positions, plan.rows[rows])], plan.truth[rows]])
+    columns = [table.columns[at] for at in positions]
+    values = [table.values[np.ix_(positions, plan.rows[rows])], plan.truth[rows]]
     levels = {name: table.levels[name] for name in names if name in table.levels}
-    return Table(
-        columns, values, levels | {result.target: list(plan.task.classes)}, result.target, read_as=table.read_as
+    if isinstance(plan.task, Classification):
+        levels[result.target] = list(plan.task.classes)
+    columns.append(Column(result.target, "categorical" if result.target in levels else "numeric"))
+    if plan.spec.weight_by is not None:
+        columns.append(Column(plan.spec.weight_by, "numeric"))
+        values.append(plan.weights[rows])
+    return Table(columns, np.vstack(values), levels, result.target, read_as=table.read_as)
+
+
+def _examples(training: Table, result: Result) -> Examples:
+    n_selected = len(result.features.selected)
+    categorical = np.array([name in training.levels for name in result.features.selected])
+    truth, *weights = training.values[n_selected:]
+    task: Classification | Regression = Regression()
+    if result.task == Classification.name:
+        task, truth = Classification(tuple(training.levels[result.target])), truth.astype(np.int64)
+    return Examples(
+        task, training.values[:n_selected], categorical, truth, weights[0] if weights else np.ones(len(truth))
     )
+
+
+def _calibrated_late(recipe: Recipe, examples: Examples, seed: int, control: Control) -> Decision:
+    """For a result of version 1, which has no calibration. Its labels stay the model's own."""
+    rng = np.random.default_rng(seed)
+    rows = sample(examples.truth, recipe.model.most_search_rows, rng)
+    truth, weights = examples.truth[rows], examples.weights[rows]
+    some = examples._replace(values=examples.values[:, rows], truth=truth, weights=weights)
+    held, scores = held_out_scores(recipe, some, split(RowSet(truth, rows, None), FOLDS, rng), False, control)
+    shares = np.bincount(examples.truth, minlength=len(examples.task.classes)) / len(examples.truth)
+    return Decision(Calibration.fit(scores, truth[held], weights[held], shares))
+
+
+def _decision(result: Result, recipe: Recipe, examples: Examples, control: Control) -> Decision | None:
+    if not isinstance(examples.task, Classification):
+        return None
+    if (stored := result.calibration) is None:
+        return _calibrated_late(recipe, examples, result.seed, control)
+    shifts = None if stored.shifts is None else np.array(stored.shifts)
+    return Decision(Calibration(stored.slope, np.array(stored.biases)), shifts, result.threshold)
 
 
 @dataclass(frozen=True)
 class DeliveredModel:
-    training: Table
+    training: Table  # the selected columns, then the target
     pipeline: Pipeline
 
     @classmethod
     def fit(cls, training: Table, result: Result, balanced: bool) -> Self:
         marks_gaps = result.version > 1  # as the pipeline that its metrics describe did
-        recipe = Recipe(models()[result.classifier], result.parameters, result.scaling, balanced, marks_gaps)
-        task = Classification(tuple(training.levels[result.target]))
-        categorical = np.array([name in training.levels for name in result.features.selected])
-        truth = training.values[-1].astype(np.int64)
+        recipe = Recipe(models(result.task)[result.classifier], result.parameters, result.scaling, balanced, marks_gaps)
+        examples, control = _examples(training, result), Control()
         try:
-            return cls(training, Pipeline.fit(recipe, task, training.values[:-1], categorical, truth, Control(1)))
+            pipeline = Pipeline.fit(recipe, examples, _decision(result, recipe, examples, control), control)
         finally:
             release_large_buffers()
+        end = len(result.features.selected) + 1
+        return cls(replace(training, columns=training.columns[:end], values=training.values[:end]), pipeline)
 
     @property
     def classes(self) -> list[str]:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from swarmsift.metrics.counts import Counts
-from swarmsift.metrics.intervals import Draws, bootstrap, interval
-from swarmsift.metrics.registry import metrics_of
+from swarmsift.metrics.intervals import Answers, Draws, bootstrap, interval, measure
+from swarmsift.tables.tasks import Chance, Classification
 
 from .plan import Plan
 from .result import Baseline, ClassMetrics, Difference, FoldMetrics, Interval, Metrics
@@ -21,60 +21,66 @@ class Assessment(NamedTuple):
     metrics: Metrics
     baseline: Baseline
     judges: dict[str, Metrics]
-    beats_chance: bool
+    unbeaten_chance: Chance | None  # what guessing scores, unless the subset clearly does better
 
 
 def _intervals(values: dict[str, float], draws: Draws) -> dict[str, Interval]:
     return {name: interval(value, draws[name]) for name, value in values.items()}
 
 
-def _pooled(folds: list[Predicted]) -> np.ndarray:
-    return np.concatenate([fold.labels for fold in folds])
+def _pooled(folds: list[Predicted]) -> Answers:
+    probabilities = [fold.probabilities for fold in folds if fold.probabilities is not None]
+    return Answers(
+        np.concatenate([fold.predicted for fold in folds]), np.vstack(probabilities) if probabilities else None
+    )
 
 
 class _HeldOutRows:
     def __init__(self, plan: Plan, folds: list[HeldOut]) -> None:
         self.task = plan.test.task if plan.test else plan.task
-        self.truth = np.concatenate([fold.truth for fold in folds])
-        self._truths = [fold.truth for fold in folds]
-        self._groups = np.concatenate([fold.groups for fold in folds])
+        self._targets = [fold.target for fold in folds]
+        self.truth = np.concatenate([target.truth for target in self._targets])
+        self._weights = np.concatenate([target.weights for target in self._targets])
+        self._groups = np.concatenate([fold.groups for fold in folds])  # a row that is tested again joins its group
         self._method = plan.spec.validation.method
         self._rng = Stream.INTERVALS.generator(plan.spec.seed)
 
     def draws(self, *rivals: list[Predicted]) -> list[Draws]:
-        return bootstrap(self.task, self.truth, self._groups, [_pooled(folds) for folds in rivals], self._rng)
+        answers = [_pooled(folds) for folds in rivals]
+        return bootstrap(self.task, self.truth, self._weights, self._groups, answers, self._rng)
 
-    def _values(self, truth: np.ndarray, labels: np.ndarray) -> dict[str, float]:
-        weights = np.ones((1, len(truth)))
-        metrics = metrics_of(self.task.name)
-        return {metric.name: float(metric.value(self.task, truth, labels[None], weights)[0]) for metric in metrics}
-
-    def _by_class(self, labels: np.ndarray) -> dict:
-        classes = self.task.classes
-        confusion = np.zeros((len(classes), len(classes)), np.int64)
-        np.add.at(confusion, (self.truth, labels), 1)
-        counts = Counts(confusion.diagonal(), confusion.sum(axis=0), confusion.sum(axis=1))
-        shown = np.flatnonzero(counts.actual + counts.predicted)
-        per_class = zip(classes, counts.precisions(), counts.recalls(), counts.f_measures(), counts.actual)
+    def _by_class(self, task: Classification, labels: np.ndarray) -> dict:
+        """The confusion matrix and the support count rows, whatever their weights."""
+        n_classes = len(task.classes)
+        confusion = np.bincount(self.truth * n_classes + labels, minlength=n_classes**2).reshape(n_classes, n_classes)
+        shown = np.flatnonzero(confusion.sum(axis=0) + confusion.sum(axis=1))
+        counts = Counts.of(n_classes, self.truth, labels[None], self._weights[None])
+        per_class = zip(counts.precisions()[0], counts.recalls()[0], counts.f_measures()[0], confusion.sum(axis=1))
         return {
-            "labels": [classes[at] for at in shown],
+            "labels": [task.classes[at] for at in shown],
             "confusion_matrix": confusion[np.ix_(shown, shown)].tolist(),
             "per_class": {
                 name: ClassMetrics(precision=precision, recall=recall, f_measure=f_measure, support=support)
-                for name, precision, recall, f_measure, support in per_class
+                for name, (precision, recall, f_measure, support) in zip(task.classes, per_class)
                 if support
             },
         }
 
     def metrics(self, folds: list[Predicted], draws: Draws) -> Metrics:
-        labels = _pooled(folds)
-        values = self._values(self.truth, labels)
+        answers = _pooled(folds)
+        values = measure(self.task, self.truth, answers, self._weights)
         per_fold = [
-            FoldMetrics(**self._values(truth, fold.labels), n_rows=len(truth), n_features=fold.n_features)
-            for truth, fold in zip(self._truths, folds)
+            FoldMetrics(
+                **measure(self.task, target.truth, _pooled([fold]), target.weights),
+                n_rows=len(target.truth),
+                n_features=fold.n_features,
+            )
+            for target, fold in zip(self._targets, folds)
         ]
-        intervals = _intervals(values, draws)
-        return Metrics(**values, **self._by_class(labels), method=self._method, per_fold=per_fold, intervals=intervals)
+        by_class = self._by_class(self.task, answers.predicted) if isinstance(self.task, Classification) else {}
+        return Metrics(
+            **values, **by_class, method=self._method, per_fold=per_fold, intervals=_intervals(values, draws)
+        )
 
 
 def assess(plan: Plan, folds: list[HeldOut]) -> Assessment:
@@ -93,4 +99,6 @@ def assess(plan: Plan, folds: list[HeldOut]) -> Assessment:
         judges[name] = rows.metrics(predicted, *rows.draws(predicted))
     chance = rows.task.chance(rows.truth)
     beats_chance = np.mean(subset_draws[chance.metric] <= chance.score) <= _SHARE_OF_DRAWS_AT_CHANCE
-    return Assessment(metrics, Baseline(**dict(baseline), difference=difference), judges, bool(beats_chance))
+    return Assessment(
+        metrics, Baseline(**dict(baseline), difference=difference), judges, None if beats_chance else chance
+    )

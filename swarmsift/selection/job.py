@@ -2,34 +2,43 @@
 
 import contextlib
 import time
+from typing import NamedTuple
 
 import numpy as np
 
 from swarmsift.control import Control, Stop
+from swarmsift.models.decision import Decision
 from swarmsift.models.work import NEGLIGIBLE_WORK
 from swarmsift.progress import Progress
 from swarmsift.tables.table import Table
 from swarmsift.threads import release_large_buffers
 
+from .calibrating import calibrated
 from .held_out_metrics import assess
+from .held_out_predictions import predictions_table
 from .plan import Plan, make_plan
-from .result import VERSION, Features, Result
+from .result import VERSION, Features, Probabilities, Result
 from .searching import Outcome, SplitSearch
 from .spec import Spec
 from .stability import stability
 from .training_rows import Choice, TrainingRows
-from .validation import HeldOut, hold_out, rival_choices
+from .validation import HeldOut, all_calibrated, hold_out, tuned_rivals
 from .warnings import warnings_for
 
 _SEARCH_SHARE = 0.8  # of an outer fold's time; tuning the baseline and the judges gets the rest
 
 
+class Finished(NamedTuple):
+    result: Result
+    predictions: Table | None  # for the held-out rows, if there were any
+
+
 def select(table: Table, spec: Spec, test_table: Table | None = None, control: Control | None = None) -> Result:
     """Raises InvalidInput for a spec that the table cannot meet, and Cancelled after `control.cancel()`."""
-    return run_plan(make_plan(table, spec, test_table), control or Control())
+    return run_plan(make_plan(table, spec, test_table), control or Control()).result
 
 
-def run_plan(plan: Plan, control: Control) -> Result:
+def run_plan(plan: Plan, control: Control) -> Finished:
     try:
         return _Job(plan, control).run()
     finally:
@@ -38,7 +47,7 @@ def run_plan(plan: Plan, control: Control) -> Result:
 
 def _features(plan: Plan, choice: Choice) -> Features:
     columns = [name for name in plan.table.positions if name != plan.spec.target]
-    selected = plan.names[choice.features].tolist()
+    selected = plan.candidates.names_of(choice.features)
     kept = set(selected)
     mask = [int(name in kept) for name in columns]
     return Features(
@@ -47,8 +56,14 @@ def _features(plan: Plan, choice: Choice) -> Features:
         selected=selected,
         indices=np.flatnonzero(mask).tolist(),
         reduction_rate=1 - len(selected) / len(columns),
-        excluded=plan.excluded,
+        excluded=plan.candidates.excluded,
     )
+
+
+def _probabilities(decision: Decision) -> Probabilities:
+    slope, biases = decision.calibration
+    shifts = None if decision.shifts is None else decision.shifts.tolist()
+    return Probabilities(slope=slope, biases=biases.tolist(), shifts=shifts)
 
 
 class _Job:
@@ -91,12 +106,19 @@ class _Job:
         rows, seconds = self.rows[number], self._share_of_time(number)
         end = self.elapsed + seconds
         outcome = self.searches[number].run(seconds * _SEARCH_SHARE)
-        rivals = rival_choices(rows, outcome.choice, end - self.elapsed)
-        before = self.elapsed
-        with contextlib.nullcontext() if self._must_finish(number) else self.control.deadline(self.seconds_left):
-            self.held_out.append(hold_out(rows, outcome.choice, rivals))
+        rivals = tuned_rivals(rows, outcome.choice, end - self.elapsed)
+        before, must_finish = self.elapsed, self._must_finish(number)
+        choices = all_calibrated(rows, [outcome.choice, *rivals], self.seconds_left, must_finish)
+        with contextlib.nullcontext() if must_finish else self.control.deadline(self.seconds_left):
+            self.held_out.append(hold_out(rows, choices))
         self.holding_out_s = self.elapsed - before
-        return outcome
+        return outcome._replace(choice=choices[0])
+
+    def _final_search(self) -> Outcome:
+        if self.plan.test:
+            return self._search_and_hold_out(0)
+        outcome = self.searches[0].run(self._share_of_time(0))
+        return outcome._replace(choice=calibrated(self.rows[0], outcome.choice, self.seconds_left))
 
     def _must_finish(self, number: int) -> bool:
         """Whether the clock spares this fold: there are no metrics yet, or its fits take next to no time."""
@@ -109,11 +131,13 @@ class _Job:
                 self.control.out_of_time = True
                 return
             with contextlib.suppress(Stop):
-                self.outer_subsets.append(self._search_and_hold_out(number).choice.features)
+                features = self._search_and_hold_out(number).choice.features
+                self.outer_subsets.append(self.plan.candidates.columns_of(features))
 
-    def run(self) -> Result:
+    def run(self) -> Finished:
         plan = self.plan
-        final = self._search_and_hold_out(0) if plan.test else self.searches[0].run(self._share_of_time(0))
+        final = self._final_search()
+        decision = final.choice.decision
         self._run_outer_folds()
         if self.control.out_of_time:
             final.report.stop_reason = "time_limit"
@@ -121,6 +145,9 @@ class _Job:
         result = Result(
             version=VERSION,
             target=plan.spec.target,
+            task=plan.task.name,
+            threshold=decision and decision.threshold,
+            calibration=decision and _probabilities(decision),
             classifier=plan.spec.classifier,
             scaling=final.choice.recipe.scaling,
             positive_label=plan.spec.positive_label,
@@ -132,9 +159,9 @@ class _Job:
             judges=assessment.judges if assessment else {},
             search=final.report,
             tradeoff=final.tradeoff,
-            stability=stability(plan.names, self.outer_subsets) if self.outer_subsets else None,
+            stability=stability(plan.candidates.names, self.outer_subsets) if self.outer_subsets else None,
             warnings=[],
             seconds=self.elapsed,
         )
-        result.warnings = warnings_for(plan, result, assessment is None or assessment.beats_chance)
-        return result
+        result.warnings = warnings_for(plan, result, assessment and assessment.unbeaten_chance)
+        return Finished(result, predictions_table(plan, self.held_out) if self.held_out else None)

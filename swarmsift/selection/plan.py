@@ -11,6 +11,7 @@ from swarmsift.metrics.contract import Metric
 from swarmsift.metrics.registry import metrics
 from swarmsift.models.contract import Model
 from swarmsift.models.folded import fewest_training_rows
+from swarmsift.models.pipeline import Examples
 from swarmsift.models.registry import models
 from swarmsift.models.space import Space
 from swarmsift.optimizers.constraints import Constraints
@@ -21,12 +22,13 @@ from swarmsift.tables.encoding import MOST_CATEGORIES
 from swarmsift.tables.repeated_rows import copy_groups
 from swarmsift.tables.splits import RowSet
 from swarmsift.tables.table import Table
-from swarmsift.tables.tasks import Classification
+from swarmsift.tables.tasks import Task
 
 from .defaults import parameter_bounds, settle
-from .roles import check_width, checked_constraints, exclusions, target_name
+from .features import Candidates, check_width, checked_constraints, find_candidates
 from .spec import SettledSpec, Spec
 from .splits import Split, make_splits, row_set
+from .target import read_target, target_name
 from .test_table import TestRows, read_test_rows, without_training_rows
 
 
@@ -34,33 +36,26 @@ from .test_table import TestRows, read_test_rows, without_training_rows
 class Plan:
     table: Table
     spec: SettledSpec
-    task: Classification
-    rows: np.ndarray  # the table's rows that have a target. All other row numbers are positions among these
+    task: Task
+    rows: np.ndarray  # the table's rows that count. All other row numbers are positions among these
     truth: np.ndarray
+    weights: np.ndarray
     row_set: RowSet
     splits: list[Split]  # the search on all rows, then one for each outer fold
-    features: np.ndarray  # the table's columns that can be selected
-    excluded: dict[str, str]
+    candidates: Candidates
     constraints: Constraints
     n_copied_rows: int
     test: TestRows | None
 
     @cached_property
-    def names(self) -> np.ndarray:
-        return np.array([self.table.columns[at].name for at in self.features], object)
-
-    @cached_property
-    def categorical(self) -> np.ndarray:
-        return np.array([self.table.columns[at].kind == "categorical" for at in self.features])
-
-    @cached_property
     def n_encoded_columns(self) -> int:
-        levels = [len(self.table.levels[name]) for name in self.names[self.categorical]]
-        return len(self.names) - len(levels) + sum(min(count, MOST_CATEGORIES) for count in levels)
+        names = self.candidates.names
+        levels = [len(self.table.levels[name]) for name in names[self.candidates.categorical]]
+        return len(names) - len(levels) + sum(min(count, MOST_CATEGORIES) for count in levels)
 
     @property
     def model(self) -> Model:
-        return models()[self.spec.classifier]
+        return models(self.task.name)[self.spec.classifier]
 
     @property
     def metric(self) -> Metric:
@@ -75,13 +70,18 @@ class Plan:
         return self.spec.class_weight == "balanced"
 
     def values(self, features: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        return self.table.values[np.ix_(self.features[features], self.rows[rows])]
+        """(the features' table columns, rows)."""
+        positions = self.candidates.positions[self.candidates.columns_of(features)]
+        return self.table.values[np.ix_(positions, self.rows[rows])]
+
+    def examples(self, features: np.ndarray, rows: np.ndarray) -> Examples:
+        categorical = self.candidates.categorical[self.candidates.columns_of(features)]
+        return Examples(self.task, self.values(features, rows), categorical, self.truth[rows], self.weights[rows])
 
     def space_of(self, model: Model) -> Space:
         """The spec's bounds are for the job's own model. A judge has its usual ones."""
-        return (
-            model.space.within(parameter_bounds(self.spec)) if model is self.model else model.space.for_any_variance()
-        )
+        space = model.space.for_spread(self.task.spread(self.truth))
+        return space.within(parameter_bounds(self.spec)) if model is self.model else space.for_any_variance()
 
     def budget(self, split: Split) -> Budget:
         spec = self.spec
@@ -102,31 +102,29 @@ def _check_split(plan: Plan, split: Split) -> None:
 
 def make_plan(table: Table, spec: Spec, test_table: Table | None = None) -> Plan:
     target = target_name(table, spec)
-    task, (rows, truth) = Classification.of_column(table, target, spec.positive_label)
+    task, (rows, truth, weights) = read_target(table, target, spec)
     settled = settle(spec, target, task, truth)
-    excluded = exclusions(table, settled)
-    names = [name for name in table.positions if name != target and name not in excluded]
-    constraints = checked_constraints(table, settled, names, excluded)
-    check_width(settled, len(names))
-    features = np.array([table.positions[name] for name in names])
+    candidates = find_candidates(table, settled)
+    constraints = checked_constraints(table, settled, candidates)
+    check_width(settled, len(candidates.features))
     strata = task.strata(truth)
-    copies = copy_groups(table.values, features, rows, strata)
+    copies = copy_groups(table.values, candidates.positions, rows, strata)
     splittable = row_set(table, settled, task, rows, strata, copies)
     test = None
     if settled.validation.method == "dataset":
-        test = read_test_rows(table, test_table, target, task, names)
-        test = without_training_rows(test, table.values[np.ix_(features, rows)], strata)
+        test = read_test_rows(table, test_table, settled, task, candidates.names.tolist())
+        test = without_training_rows(test, table.values[np.ix_(candidates.positions, rows)], truth)
     plan = Plan(
         table=table,
         spec=settled,
         task=task,
         rows=rows,
         truth=truth,
+        weights=weights,
         row_set=splittable,
         test=test,
         splits=make_splits(splittable, settled),
-        features=features,
-        excluded=excluded,
+        candidates=candidates,
         constraints=constraints,
         n_copied_rows=int(np.count_nonzero(copies != np.arange(len(rows)))),
     )

@@ -26,7 +26,7 @@ class Features(Documented):
     """The columns that could not be selected, each with the reason."""
 
 
-def _is_absent(value: float | None) -> bool:
+def _is_absent(value: object) -> bool:
     return value is None
 
 
@@ -51,10 +51,11 @@ class Metrics(MetricValues):
     """From rows that no search saw."""
 
     method: str
-    labels: list[str]
-    confusion_matrix: list[list[int]]
+    labels: list[str] | None = Field(None, exclude_if=_is_absent)
+    """For classes only, as are the next two."""
+    confusion_matrix: list[list[int]] | None = Field(None, exclude_if=_is_absent)
     """Rows are true classes."""
-    per_class: dict[str, ClassMetrics]
+    per_class: dict[str, ClassMetrics] | None = Field(None, exclude_if=_is_absent)
     per_fold: list[FoldMetrics]
     intervals: dict[str, Interval]
     """95%."""
@@ -116,16 +117,29 @@ class Stability(Documented):
     """Nogueira's: 1 when they all agree, about 0 when they choose at random. Null for one outer search."""
 
 
+class Probabilities(Documented):
+    """They are the softmax of slope * score + bias, over the sorted classes. Of two, the first has the score 0."""
+
+    slope: float
+    biases: list[float]
+    shifts: list[float] | None
+    """The label is the class for which that sum plus its shift is highest. If null, it is the model's own."""
+
+
 class Result(Documented):
     version: int = Field(1, le=VERSION)
     """Of the result's format. One made under an earlier format has null for what that lacked."""
     target: str
+    task: str = "classification"
     classifier: str
     scaling: str
     positive_label: str | None
+    threshold: float | None = None
+    """The probability from which the positive class is predicted."""
     seed: int
     features: Features
     parameters: dict[str, Any]
+    calibration: Probabilities | None = None
     metrics: Metrics | None
     baseline: Baseline | None
     judges: dict[str, Metrics]

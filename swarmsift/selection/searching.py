@@ -37,7 +37,7 @@ class SplitSearch:
     def __init__(self, rows: TrainingRows) -> None:
         self._rows = rows
         self._plan = rows.plan
-        self._features = np.arange(len(rows.plan.features))  # those that the masks refer to
+        self._features = rows.plan.candidates.features  # those that the masks refer to
         self._search: SubsetSearch | None = None
         self._standing = Standing()
         self._validators: dict[str, CrossValidator] = {}  # by scaling
@@ -138,13 +138,13 @@ class SplitSearch:
         most, limits = self._plan.spec.prefilter, self._plan.constraints
         if isinstance(most, str) or len(self._features) <= most or not self._plan.spec.select_features:
             return self._features
-        merit = self._rows.encoded(self._features, scaling).univariate_scores()
+        merit = self._rows.encoded(self._features, None, scaling).univariate_scores()
         needed = limits.cheapest() if limits.max_cost < np.inf else np.flatnonzero(limits.forced)
         merit[needed] = np.inf
         return np.sort(np.argsort(-merit, kind="stable")[: max(most, len(needed), limits.fewest)])
 
     def _names(self, mask: np.ndarray) -> list[str]:
-        return self._plan.names[self._features[mask]].tolist()
+        return self._plan.candidates.names_of(self._features[mask])
 
     def _fold_of_each_row(self) -> list[int | None]:
         split = self._rows.split

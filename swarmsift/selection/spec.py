@@ -38,9 +38,9 @@ def _one_of(names: Callable[[], Collection[str]]) -> Any:
 
 
 def _model_names() -> Collection[str]:
-    from swarmsift.models.registry import models
+    from swarmsift.models.registry import model_names
 
-    return models()
+    return model_names()
 
 
 def _ascending(bounds: list[Any]) -> list[Any]:
@@ -83,6 +83,8 @@ class Validation(Strict):
     """Outer folds of `nested`: 5."""
     test_size: Share | None = None
     """The share of rows that `holdout` keeps back: 0.2."""
+    repeats: Annotated[int, Field(ge=1, le=100)] | None = None
+    """Of `nested` or `holdout`, each time with other splits: 1."""
     dataset_id: str | None = None
     """The test table of `dataset`, matched by column name and never trained on."""
     classifiers: list[ModelName] = Field(default=[], max_length=10)
@@ -95,6 +97,8 @@ class Validation(Strict):
                 if self.method not in ("auto", method):
                     raise ValueError(f"{name} belongs to method {method}, not {self.method}")
                 self.method = method  # type: ignore[assignment]
+        if self.method in ("dataset", "none") and (self.repeats or 1) > 1:
+            raise ValueError(f"repeats belongs to the methods nested and holdout, not {self.method}")
         if self.method == "none" and self.classifiers:
             raise ValueError("classifiers need held-out rows, which method none does not keep")
         return self
@@ -105,6 +109,8 @@ class SettledSpec(Strict):
 
     target: Annotated[str, Role.SHARED] = ""
     """The column to predict; by default the dataset's."""
+    task: Annotated[Literal["auto", "classification", "regression"], Role.SHARED] = "auto"
+    """`auto` follows the metric, or else the target. Text and numbers with few or evenly filled values are classes."""
     preset: Annotated[PresetName | None, Role.SHARED] = None
     """A paper's whole protocol, as the defaults for any optimizer."""
     optimizer: str = "auto"
@@ -124,11 +130,15 @@ class SettledSpec(Strict):
     select_features: Annotated[bool, Role.AGREED] = True
     """False tunes the parameters only."""
     metric: Annotated[MetricName, Role.SHARED] = "auto"
-    """`auto` is accuracy, or balanced accuracy when the smallest class is under a quarter of the largest."""
+    """`auto` is accuracy, or balanced accuracy when the smallest class is under a quarter of the largest; or r2."""
     class_weight: Annotated[Literal["auto", "balanced", "none"], Role.SHARED] = "auto"
     """`auto` is balanced when the metric weighs classes alike and the model has class weights."""
     positive_label: Annotated[Annotated[str, BeforeValidator(_as_label)] | None, Role.SHARED] = None
     """Two classes only; by default the smaller one."""
+    threshold: Annotated[Share | Literal["auto"], Role.SHARED] = "auto"
+    """Two classes only: the probability from which the positive class is predicted. `auto` suits the metric."""
+    weight_by: Annotated[str | None, Role.SHARED] = None
+    """A column of row weights, used in fitting and in every metric, and never selected."""
     fitness: Annotated[FormulaName, Role.SHARED] = "weighted"
     """The formula that the search minimises; by default the optimizer's."""
     size_weight: Annotated[Annotated[float, Field(ge=0, le=1)] | None, Role.SHARED] = 0.01
@@ -151,7 +161,7 @@ class SettledSpec(Strict):
     """The most columns that a search works on; the rest are dropped by their F-score on training rows."""
     max_search_rows: Annotated[RowCount | Literal["auto"], Role.SHARED, Role.AGREED] = "auto"
     """The most rows that a search works on."""
-    max_fit_rows: Annotated[RowCount, Role.SHARED] = 30_000
+    max_fit_rows: Annotated[RowCount | Literal["auto"], Role.SHARED] = "auto"
     """The most rows that the judged and the returned model train on."""
     validation: Annotated[Validation, Role.SHARED] = Validation()
     """Where the reported metrics come from."""
@@ -163,6 +173,8 @@ class SettledSpec(Strict):
     """Columns that every subset holds."""
     exclude: Annotated[list[str], Role.SHARED] = Field(default=[])
     """Columns that no subset holds."""
+    feature_groups: Annotated[dict[str, Annotated[list[str], Field(min_length=1)]], Role.SHARED] = Field(default={})
+    """{name: [columns]}. Each is kept or dropped whole, and counts as one feature."""
     min_features: Count = 1
     """The fewest columns to keep."""
     max_features: Count | None = None

@@ -1,5 +1,6 @@
 """Which rows each of a job's searches works on, and which rows test it."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from swarmsift.errors import InvalidInput, quoted
 from swarmsift.models.folded import fewest_training_rows
 from swarmsift.tables.splits import UNUSED, RowSet, sample, split
 from swarmsift.tables.table import Table
-from swarmsift.tables.tasks import Classification
+from swarmsift.tables.tasks import Classification, Task
 
 from .spec import SettledSpec
 from .streams import Stream
@@ -16,7 +17,8 @@ from .streams import Stream
 
 class Split(NamedTuple):
     number: int  # 0 for the search on all rows
-    search: np.ndarray  # the rows that it searches on
+    train: np.ndarray
+    search: np.ndarray  # those of them that it searches on
     folds: np.ndarray  # of those rows
     fit: np.ndarray  # the rows that its pipeline trains on
     test: np.ndarray
@@ -27,7 +29,9 @@ class Split(NamedTuple):
 
 
 def _too_few_rows(spec: SettledSpec) -> InvalidInput:
-    detail = "There are too few rows to split: at least two classes need several distinct rows each."
+    detail = (
+        "There are too few rows to split: every fold needs distinct rows, and of at least two classes if there are any."
+    )
     if spec.group_by:
         detail += f" A group of {quoted(spec.group_by)} counts as one row."
     if spec.order_by:
@@ -75,7 +79,7 @@ def _check_classes(spec: SettledSpec, task: Classification, rows: RowSet) -> Non
 
 
 def row_set(
-    table: Table, spec: SettledSpec, task: Classification, rows: np.ndarray, strata: np.ndarray, copies: np.ndarray
+    table: Table, spec: SettledSpec, task: Task, rows: np.ndarray, strata: np.ndarray, copies: np.ndarray
 ) -> RowSet:
     """A row stays with its copies and with its group."""
     groups = copies
@@ -83,7 +87,10 @@ def row_set(
         cells = table.values[table.positions[spec.group_by], rows]
         groups = _joined(copies, np.unique(cells, return_inverse=True, equal_nan=False)[1])
     found = RowSet(strata, groups, None if spec.order_by is None else _order(table, spec.order_by, rows))
-    _check_classes(spec, task, found)
+    if isinstance(task, Classification):
+        _check_classes(spec, task, found)
+    elif len(found.unsplittable_strata()):  # a band of numbers that lies in one group must still be tested
+        return replace(found, strata=np.zeros_like(strata))
     return found
 
 
@@ -95,8 +102,8 @@ def _split(rows: RowSet, spec: SettledSpec, number: int, train: np.ndarray, test
     used = folds != UNUSED
     if not (folds >= 0).any() or not fewest_training_rows(folds[used], rows.order is not None):
         raise _too_few_rows(spec)
-    fit = train[sample(strata, spec.max_fit_rows, Stream.FIT_SAMPLE.generator(spec.seed, number))]
-    return Split(number, search[used], folds[used], fit, test)
+    fit = train[sample(strata, int(spec.max_fit_rows), Stream.FIT_SAMPLE.generator(spec.seed, number))]
+    return Split(number, train, search[used], folds[used], fit, test)
 
 
 def make_splits(rows: RowSet, spec: SettledSpec) -> list[Split]:
@@ -106,11 +113,14 @@ def make_splits(rows: RowSet, spec: SettledSpec) -> list[Split]:
     scheme = spec.validation.folds or spec.validation.test_size
     if not scheme:
         return splits
-    folds = split(rows, scheme, Stream.OUTER_FOLDS.generator(spec.seed))
     testable = ~np.isin(rows.strata, rows.unsplittable_strata())
-    for fold in np.unique(folds[testable & (folds >= 0)]).tolist():
-        trains = (folds != UNUSED) & (folds != fold if rows.order is None else folds < fold)
-        splits.append(_split(rows, spec, fold + 1, every_row[trains], every_row[testable & (folds == fold)]))
+    for repeat in range(spec.validation.repeats or 1):
+        folds = split(rows, scheme, Stream.OUTER_FOLDS.generator(spec.seed, repeat))
+        first_number = splits[-1].number + 1
+        for fold in np.unique(folds[testable & (folds >= 0)]).tolist():
+            trains = (folds != UNUSED) & (folds != fold if rows.order is None else folds < fold)
+            test = every_row[testable & (folds == fold)]
+            splits.append(_split(rows, spec, first_number + fold, every_row[trains], test))
     if len(splits) == 1:
         raise _too_few_rows(spec)
     return splits

@@ -11,6 +11,7 @@ class Stream(IntEnum):
     FIT_SAMPLE = 2
     SEARCH = 3
     INTERVALS = 4
+    CALIBRATION = 5
 
     def generator(self, seed: int, split_number: int = 0) -> np.random.Generator:
         return np.random.default_rng([seed, self.value, split_number])

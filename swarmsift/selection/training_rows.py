@@ -2,8 +2,8 @@
 
 import contextlib
 import hashlib
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -11,13 +11,16 @@ from swarmsift.control import Control, Stop
 from swarmsift.models import tuning
 from swarmsift.models.contract import Model
 from swarmsift.models.cross_validator import CrossValidator, FitCounter
+from swarmsift.models.decision import Decision
 from swarmsift.models.folded import FoldedRows, fewest_training_rows
 from swarmsift.models.pipeline import Recipe
 from swarmsift.models.space import Space
 from swarmsift.tables.encoding import Encoding
+from swarmsift.tables.splits import sample
 
 from .plan import Plan
 from .splits import Split
+from .streams import Stream
 
 
 class Choice(NamedTuple):
@@ -25,6 +28,7 @@ class Choice(NamedTuple):
 
     features: np.ndarray
     recipe: Recipe
+    decision: Decision | None = None  # for classes
 
 
 def fingerprint(split: Split, features: np.ndarray, model: Model, scaling: str) -> str:
@@ -38,35 +42,52 @@ class TrainingRows:
     split: Split
     control: Control
 
+    def for_judge(self, model: Model) -> Self:
+        """With no more rows than that model takes by default, if the job's own takes more."""
+        own, split = self.plan.model, self.split
+        rng = Stream.FIT_SAMPLE.generator(self.plan.spec.seed, split.number)
+        strata = self.plan.row_set.strata
+        if model.most_search_rows < own.most_search_rows:
+            kept = sample(strata[split.search], model.most_search_rows, rng)
+            folds = split.folds[kept]
+            folds[folds >= 0] = np.unique(folds[folds >= 0], return_inverse=True)[1]
+            split = split._replace(search=split.search[kept], folds=folds)
+        if model.most_fit_rows < own.most_fit_rows:
+            split = split._replace(fit=split.fit[sample(strata[split.fit], model.most_fit_rows, rng)])
+        return replace(self, split=split)
+
     def scalings(self, model: Model) -> tuple[str, ...]:
         """Those to choose from, the likeliest first."""
         if self.plan.spec.scaling != "auto":
             return (self.plan.spec.scaling,)
-        scaling_matters = model.needs_scaling and not self.plan.categorical.all()
+        scaling_matters = model.needs_scaling and not self.plan.candidates.categorical.all()
         return ("standard", "quantile") if scaling_matters else ("standard",)
 
     def space(self, model: Model) -> Space:
         n_rows = fewest_training_rows(self.split.folds, self.plan.spec.order_by is not None)
         return self.plan.space_of(model).for_rows(n_rows)
 
-    def encoded(self, features: np.ndarray, scaling: str) -> FoldedRows:
-        plan, rows = self.plan, self.split.search
-        encoding, matrix = Encoding.learn(plan.values(features, rows), plan.categorical[features], scaling)
-        ordered = plan.spec.order_by is not None
+    def encoded(self, features: np.ndarray, model: Model | None, scaling: str) -> FoldedRows:
+        """For that model, or without one in 0/1 columns and scaled numbers."""
+        plan = self.plan
+        examples = plan.examples(features, self.split.search)
+        encoding, matrix = Encoding.learn(examples.values, examples.categorical, scaling)
+        owners = plan.candidates.owners[plan.candidates.columns_of(features)]
         return FoldedRows.of(
             plan.task,
-            *encoding.by_feature(matrix),
-            plan.truth[rows],
+            *encoding.by_feature(matrix, np.searchsorted(features, owners)),
+            examples.truth,
             balanced=plan.balanced,
+            weights=examples.weights,
             folds=self.split.folds,
-            ordered=ordered,
+            ordered=plan.spec.order_by is not None,
         )
 
     def validator(
         self, features: np.ndarray, model: Model, scaling: str, fits: FitCounter | None = None
     ) -> CrossValidator:
         name = fingerprint(self.split, features, model, scaling)
-        data = self.encoded(features, scaling)
+        data = self.encoded(features, model, scaling)
         return CrossValidator(name, data, model, self.plan.metric, self.control, fits or FitCounter())
 
     def choice(self, features: np.ndarray, model: Model, scaling: str, parameters: np.ndarray) -> Choice:

@@ -7,61 +7,84 @@ import numpy as np
 
 from swarmsift.models.pipeline import Pipeline
 from swarmsift.models.registry import models
+from swarmsift.tables.tasks import Classification
 
+from .calibrating import calibrated
+from .target import WeightedTarget
 from .training_rows import Choice, TrainingRows, fingerprint
 
 
 class Predicted(NamedTuple):
-    labels: np.ndarray
+    predicted: np.ndarray  # labels or values
+    probabilities: np.ndarray | None  # (rows, classes)
     n_features: int
 
 
 class HeldOut(NamedTuple):
     """One outer fold."""
 
-    truth: np.ndarray
+    target: WeightedTarget  # its rows are those of the table, or of the test table
     groups: np.ndarray
     subset: Predicted
     baseline: Predicted
     judges: dict[str, Predicted]
 
 
-def rival_choices(rows: TrainingRows, subset: Choice, seconds: float) -> list[Choice]:
+def _is_the_same(choice: Choice, other: Choice) -> bool:
+    return choice.recipe == other.recipe and np.array_equal(choice.features, other.features)
+
+
+def tuned_rivals(rows: TrainingRows, subset: Choice, seconds: float) -> list[Choice]:
     """The baseline, then the judges, each tuned on the training rows."""
     plan = rows.plan
-    rivals = [(np.arange(len(plan.features)), plan.model)]
-    rivals += [(subset.features, models()[name]) for name in plan.spec.validation.classifiers]
+    rivals = [(plan.candidates.features, plan.model)]
+    rivals += [(subset.features, models(plan.task.name)[name]) for name in plan.spec.validation.classifiers]
     end = time.perf_counter() + seconds
     return [
-        rows.tuned(features, model, (end - time.perf_counter()) / (len(rivals) - done))
+        rows.for_judge(model).tuned(features, model, (end - time.perf_counter()) / (len(rivals) - done))
         for done, (features, model) in enumerate(rivals)
+    ]
+
+
+def all_calibrated(rows: TrainingRows, choices: list[Choice], seconds: float, must_finish: bool) -> list[Choice]:
+    """The first is the subset."""
+    end = time.perf_counter() + seconds
+    subset = calibrated(rows, choices[0], seconds, must_finish)
+    return [
+        subset
+        if _is_the_same(choice, subset)
+        else calibrated(rows.for_judge(choice.recipe.model), choice, end - time.perf_counter(), must_finish)
+        for choice in choices
     ]
 
 
 def _predict(rows: TrainingRows, choice: Choice) -> Predicted:
     """By the pipeline that users get. The held-out rows teach it nothing, not even its scaling."""
-    plan, split, control = rows.plan, rows.split, rows.control
-    features, recipe = choice
+    features, recipe, decision = choice
+    plan, split, control = rows.plan, rows.for_judge(recipe.model).split, rows.control
 
     def compute() -> np.ndarray:
-        training = plan.values(features, split.fit)
-        pipeline = Pipeline.fit(recipe, plan.task, training, plan.categorical[features], plan.truth[split.fit], control)
-        held = plan.test.values[features] if plan.test else plan.values(features, split.test)
-        return pipeline.predict(held, control).labels
+        pipeline = Pipeline.fit(recipe, plan.examples(features, split.fit), decision, control)
+        held = (
+            plan.test.values[plan.candidates.columns_of(features)] if plan.test else plan.values(features, split.test)
+        )
+        predicted, probabilities, _ = pipeline.predict(held, control)
+        return predicted[:, None] if probabilities is None else np.column_stack([predicted, probabilities])
 
-    key = "held out", fingerprint(split, features, recipe.model, recipe.scaling), recipe.parameters
-    return Predicted(control.recall(compute, key=key), len(features))
+    key = "held out", fingerprint(split, features, recipe.model, recipe.scaling), recipe.parameters, decision
+    found = control.recall(compute, key=key)
+    task = plan.test.task if plan.test else plan.task
+    if not isinstance(task, Classification):
+        return Predicted(found[:, 0], None, len(features))
+    n_unseen = len(task.classes) - found[:, 1:].shape[1]
+    return Predicted(found[:, 0].astype(np.int64), np.pad(found[:, 1:], ((0, 0), (0, n_unseen))), len(features))
 
 
-def hold_out(rows: TrainingRows, subset: Choice, rivals: list[Choice]) -> HeldOut:
+def hold_out(rows: TrainingRows, choices: list[Choice]) -> HeldOut:
+    """`choices` are the subset, the baseline and the judges."""
     plan, test = rows.plan, rows.split.test
-    own = _predict(rows, subset)
-
-    def predicted_by(rival: Choice) -> Predicted:
-        is_the_same = rival.recipe == subset.recipe and np.array_equal(rival.features, subset.features)
-        return own if is_the_same else _predict(rows, rival)
-
-    baseline, *judges = map(predicted_by, rivals)
-    truth = plan.test.truth if plan.test else plan.truth[test]
-    groups = np.arange(len(truth)) if plan.test else plan.row_set.groups[test]
-    return HeldOut(truth, groups, own, baseline, dict(zip(plan.spec.validation.classifiers, judges)))
+    subset = _predict(rows, choices[0])
+    baseline, *judges = (subset if _is_the_same(rival, choices[0]) else _predict(rows, rival) for rival in choices[1:])
+    target = plan.test.target if plan.test else WeightedTarget(plan.rows[test], plan.truth[test], plan.weights[test])
+    groups = target.rows if plan.test else plan.row_set.groups[test]
+    return HeldOut(target, groups, subset, baseline, dict(zip(plan.spec.validation.classifiers, judges)))

@@ -3,9 +3,11 @@
 import numpy as np
 
 from swarmsift.control import Control
+from swarmsift.metrics.registry import metrics
 from swarmsift.models.registry import models
 from swarmsift.optimizers.registry import optimizers
 from swarmsift.tables.table import Column, Table
+from swarmsift.tables.tasks import Classification, Regression
 
 from .job import select
 from .spec import Spec
@@ -18,7 +20,11 @@ def warm_up() -> None:
     values = np.random.default_rng(0).random((4, 24))
     values[-1] = np.arange(24) % 2
     table = Table([Column(name, "numeric") for name in "abcy"], values, target="y")
-    jobs = [{"optimizer": name} for name, optimizer in optimizers().items() if optimizer.has_kernels]
-    jobs += [{"classifier": name} for name, model in models().items() if model.has_kernels]
+    jobs: list[dict] = [{"optimizer": name} for name, optimizer in optimizers().items() if optimizer.has_kernels]
+    for task in (Classification.name, Regression.name):
+        jobs += [{"task": task, "classifier": name} for name, model in models(task).items() if model.has_kernels]
+    jobs += [
+        {"metric": name, "validation": {"test_size": 0.3}} for name, metric in metrics().items() if metric.searchable
+    ]
     for job in jobs:
         select(table, Spec.parse(_SMALL | job), control=Control(1))

@@ -6,9 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from swarmsift.errors import listing
+from swarmsift.metrics.registry import metrics
 from swarmsift.schemas import Notice
 from swarmsift.tables import leaks
 from swarmsift.tables.labels import merged_labels
+from swarmsift.tables.tasks import Chance, Classification
 
 from .plan import Plan
 from .result import Result
@@ -21,12 +23,11 @@ _TARGET_WARNINGS = {
 }
 
 
-def _about_the_scores(plan: Plan, result: Result, beats_chance: bool) -> Iterator[Notice]:
-    if result.metrics and not beats_chance:
-        chance = 1 / len(result.metrics.per_class)
+def _about_the_scores(plan: Plan, result: Result, chance: Chance | None) -> Iterator[Notice]:
+    if chance:
         message = (
-            "The subset is no better than chance on unseen rows, as far as they can tell: balanced accuracy is "
-            f"{result.metrics.balanced_accuracy:.2f} and guessing gives {chance:.2f}."
+            f"The subset is no better than chance on unseen rows, as far as they can tell: "
+            f"{metrics()[chance.metric].title} is {getattr(result.metrics, chance.metric):.2f} and guessing gives {chance.score:.2f}."
         )
         yield Notice(code="no_better_than_chance", message=message)
     metric = plan.metric
@@ -55,29 +56,38 @@ def _about_the_search(plan: Plan, result: Result) -> Iterator[Notice]:
         if result.metrics and len(result.metrics.per_fold) < n_outer:
             message += f" The metrics come from {len(result.metrics.per_fold)} of the {n_outer} outer folds."
         yield Notice(code="time_limit", message=message)
-    if search.n_columns < len(plan.names):
-        message = f"The search used the best {search.n_columns} of {len(plan.names)} columns by F-score (prefilter)."
+    if search.n_columns < (n_features := len(plan.candidates.features)):
+        message = f"The search used the best {search.n_columns} of {n_features} columns by F-score (prefilter)."
         yield Notice(code="prefiltered", message=message)
     if search.unconverged:
         message = f"{search.unconverged} candidates did not converge within the solver's limits. Lower C."
         yield Notice(code="unconverged", message=message)
 
 
-def _about_the_target(plan: Plan) -> Iterator[Notice]:
+def _about_the_classes(plan: Plan, task: Classification) -> Iterator[Notice]:
     labels = np.full(plan.table.n_rows, -1)
     labels[plan.rows] = plan.truth
-    if leak := leaks.warning(plan.table, plan.features, labels):
+    if leak := leaks.warning(plan.table, plan.candidates.positions, labels):
         yield Notice(code="target_leak", message=leak)
-    if rare := [plan.task.classes[at] for at in plan.row_set.unsplittable_strata()]:
+    if rare := [task.classes[at] for at in plan.row_set.unsplittable_strata()]:
         message = f"Too few rows to split, so trained on but left out of the metrics: class {listing(rare)}."
         yield Notice(code="rare_class", message=message)
-    if merged := merged_labels(plan.table, plan.spec.target, plan.task.classes):
+    if merged := merged_labels(plan.table, plan.spec.target, task.classes):
         yield Notice(code="merged_labels", message=merged)
-    if unlabelled := plan.table.n_rows - len(plan.rows):
-        yield Notice(code="unlabelled_rows", message=f"{unlabelled} rows have no label and were left out.")
-    if plan.test and (unseen := plan.test.task.classes[len(plan.task.classes) :]):
+    tested = plan.test.task if plan.test else task
+    if isinstance(tested, Classification) and (unseen := tested.classes[len(task.classes) :]):
         message = f"Only the test table has {listing(unseen)}; those rows count as errors."
         yield Notice(code="unseen_classes", message=message)
+
+
+def _about_the_target(plan: Plan) -> Iterator[Notice]:
+    if isinstance(plan.task, Classification):
+        yield from _about_the_classes(plan, plan.task)
+    elif leak := leaks.warning_for_numbers(plan.table, plan.candidates.positions, plan.rows, plan.truth):
+        yield Notice(code="target_leak", message=leak)
+    if left_out := plan.table.n_rows - len(plan.rows):
+        cause = "no label, or the weight 0," if plan.spec.weight_by else "no label"
+        yield Notice(code="unlabelled_rows", message=f"{left_out} rows have {cause} and were left out.")
 
 
 def _about_the_files(plan: Plan) -> Iterator[Notice]:
@@ -114,9 +124,9 @@ def _about_the_rows(plan: Plan) -> Iterator[Notice]:
         yield Notice(code="straddling_groups", message=message)
 
 
-def warnings_for(plan: Plan, result: Result, beats_chance: bool) -> list[Notice]:
+def warnings_for(plan: Plan, result: Result, unbeaten_chance: Chance | None) -> list[Notice]:
     return [
-        *_about_the_scores(plan, result, beats_chance),
+        *_about_the_scores(plan, result, unbeaten_chance),
         *_about_the_search(plan, result),
         *_about_the_target(plan),
         *_about_the_rows(plan),

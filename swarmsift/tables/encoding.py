@@ -58,11 +58,15 @@ class Encoding:
             step.apply(numbers)
         return self._assemble(values, numbers, np.float64)
 
-    def by_feature(self, matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For a search: the matrix sorted so that feature f owns the columns offsets[f]:offsets[f + 1], and those."""
-        if (np.diff(self.owners) < 0).any():
-            matrix = matrix[np.argsort(self.owners, kind="stable")]
-        return matrix, np.append(0, np.bincount(self.owners).cumsum())
+    def by_feature(self, matrix: np.ndarray, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For a search: the matrix sorted so that feature f owns the columns offsets[f]:offsets[f + 1], and those.
+
+        `features` numbers the rows of the values, giving one number to those that are kept or dropped together.
+        """
+        owners = features[self.owners]
+        if (np.diff(owners) < 0).any():
+            matrix = matrix[np.argsort(owners, kind="stable")]
+        return matrix, np.append(0, np.bincount(owners).cumsum())
 
     def _assemble(self, values: np.ndarray, numbers: np.ndarray, dtype: type) -> np.ndarray:
         one_hot = [values[feature] == codes[:, None] for feature, codes in self.categories.items()]

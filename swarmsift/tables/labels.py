@@ -7,11 +7,12 @@ import numpy as np
 from swarmsift.errors import InvalidInput, listing, quoted
 
 from . import spelling
-from .table import Table
+from .table import FEATURE_KINDS, TRAIT, Table
 
 MAX_CLASSES = 256
 _MOST_DECIMAL_CLASSES = 20
 MOST_LIKELY_NUMERIC_CLASSES = 40
+MOST_LIKELY_DECIMAL_CLASSES = 5
 
 
 def class_labels(table: Table, name: str) -> tuple[np.ndarray, list[str]]:
@@ -51,7 +52,7 @@ def target_fault(table: Table, name: str) -> InvalidInput | None:
         if name in table.levels:
             detail = f"{subject} has {counted}: too many to be classes (at most {MAX_CLASSES}, and half the rows)."
             return InvalidInput("too_many_classes", detail + " Name another target.")
-        detail = f"{subject} looks continuous: {counted}. Bin it into classes, or name another target."
+        detail = f"{subject} looks continuous: {counted}. Set task to regression, or name another target."
         return InvalidInput("continuous_target", detail)
     return None
 
@@ -59,7 +60,10 @@ def target_fault(table: Table, name: str) -> InvalidInput | None:
 def looks_like_classes(table: Table, name: str) -> bool:
     """Stricter than `target_fault`, for a column that nobody has named."""
     at = table.positions[name]
-    if table.columns[at].kind not in ("numeric", "categorical") or target_fault(table, name):
+    column = table.columns[at]
+    if (column.kind not in FEATURE_KINDS and column.reason != TRAIT) or target_fault(table, name):
         return False
     distinct = np.unique(table.values[at][~np.isnan(table.values[at])])
-    return name in table.levels or len(distinct) <= (5 if (distinct % 1).any() else MOST_LIKELY_NUMERIC_CLASSES)
+    return name in table.levels or len(distinct) <= (
+        MOST_LIKELY_DECIMAL_CLASSES if (distinct % 1).any() else MOST_LIKELY_NUMERIC_CLASSES
+    )

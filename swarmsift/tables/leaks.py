@@ -17,6 +17,8 @@ _LEAK = 0.96  # a column must give more of the labels than this, which the best 
 _SHARE_OF_ERRORS_LEFT = 0.1  # of those that guessing the largest class makes
 _ROWS_PER_VALUE = 4  # from this many, numbers may be codes, whose order need not be that of the classes
 _ODDS_AGAINST_CHANCE = 10_000
+_LEAKING_CORRELATION = 0.99
+_FEWEST_RANKED_ROWS = 15  # fewer can reach that by chance
 
 
 def _suspects(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -68,14 +70,47 @@ def _share_given_away(cells: np.ndarray, labels: np.ndarray) -> float:
     return by_classes if round(by_classes, 9) > _LEAK else 0.0
 
 
+def _message(found: list[str]) -> str | None:
+    if not found:
+        return None
+    named = ", ".join(found[:12])
+    return f"A single column gives the target away: {named}. If it is not known before the target is, exclude it."
+
+
+def _ranks(cells: np.ndarray) -> np.ndarray:
+    """Along the last axis, centred and of length 1. Ties and gaps keep their order, which must be random."""
+    ranks = np.argsort(np.argsort(cells, kind="stable")) - (cells.shape[-1] - 1) / 2
+    return ranks / np.linalg.norm(ranks, axis=-1, keepdims=True)
+
+
+def warning_for_numbers(table: Table, features: np.ndarray, rows: np.ndarray, truth: np.ndarray) -> str | None:
+    """Of a column that rises or falls with a numeric target all but perfectly, as it would in another unit."""
+    features = features[[table.columns[at].name not in table.levels for at in features]]
+    if not len(features):
+        return None
+    some = np.random.default_rng(0).permutation(len(rows))[: _affordable_rows(len(features))]
+    some = some[np.sort(np.unique(truth[some], return_index=True)[1])]  # ties would line up by their order alone
+    if len(some) < _FEWEST_RANKED_ROWS:
+        return None
+    correlations = _ranks(table.values[np.ix_(features, rows[some])]) @ _ranks(truth[some])
+    leaking = np.flatnonzero(np.abs(correlations) > _LEAKING_CORRELATION)
+    return _message(
+        [f"{quoted(table.columns[features[at]].name)} (rank correlation {correlations[at]:.3f})" for at in leaking]
+    )
+
+
+def _affordable_rows(n_features: int) -> int:
+    return min(max(_MOST_CELLS // n_features, _FEWEST_ROWS), _MOST_ROWS)
+
+
 def warning(table: Table, features: np.ndarray, labels: np.ndarray) -> str | None:
-    """`labels` has -1 for a row without one."""
+    """Of a column that gives nearly all the labels. `labels` has -1 for a row without one."""
     if not len(features):
         return None
     rng = np.random.default_rng(0)
     rows = np.flatnonzero(labels >= 0)
     rows = rows[:: max(len(rows) // (50 * _MOST_ROWS), 1)]
-    n_rows = min(max(_MOST_CELLS // len(features), _FEWEST_ROWS), _MOST_ROWS)
+    n_rows = _affordable_rows(len(features))
     rows = rng.permutation(rows[sample(labels[rows], n_rows, rng)])  # or a file sorted by label would sort ties
     _, labels, sizes = np.unique(labels[rows], return_inverse=True, return_counts=True)
     log_arrangements = math.lgamma(len(rows) + 1) - sum(math.lgamma(size + 1) for size in sizes)
@@ -88,7 +123,4 @@ def warning(table: Table, features: np.ndarray, labels: np.ndarray) -> str | Non
         groupings = _groupings(values[at], name in table.levels, labels)
         if share := max(_share_given_away(cells, labels) for cells in groupings):
             found.append(f"{quoted(name)} ({share:.0%} of the labels)")
-    if not found:
-        return None
-    named = ", ".join(found[:12])
-    return f"A single column gives the target away: {named}. If it is not known before the label is, exclude it."
+    return _message(found)

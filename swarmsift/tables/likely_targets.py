@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .labels import MOST_LIKELY_NUMERIC_CLASSES, looks_like_classes, target_fault
-from .table import FEATURE_KINDS, Table
+from .labels import MOST_LIKELY_DECIMAL_CLASSES, MOST_LIKELY_NUMERIC_CLASSES, looks_like_classes, target_fault
+from .table import FEATURE_KINDS, TRAIT, Table
 
 _LABEL_NAMES = {"label", "labels", "target", "outcome", "class label", "target class", "target variable", "y true"}
 # These often mean the label, but a ticket has a class too, and a point a y.
@@ -15,6 +15,7 @@ _DOUBTFUL_NAMES = {"class", "classes", "y", "response", "diagnosis"}
 _LONGEST_NAME = 40
 _SURVEYED_ROWS = 200
 _MOST_LISTED = 12
+_MANY_COLUMNS = 20
 
 
 def _words(name: str) -> str:
@@ -48,17 +49,27 @@ def _class_like(table: Table) -> Iterator[str]:
     surveyed = np.sort(table.values[:, :_SURVEYED_ROWS], axis=1)
     n_distinct = 1 + np.count_nonzero(surveyed[:, 1:] > surveyed[:, :-1], axis=1)
     is_text = np.array([column.name in table.levels for column in table.columns])
-    possible = np.flatnonzero(is_text | (n_distinct <= MOST_LIKELY_NUMERIC_CLASSES))
+    most_whole = min(MOST_LIKELY_NUMERIC_CLASSES, max(table.n_rows / 2, 3))
+    most = np.where((surveyed % 1 > 0).any(axis=1), MOST_LIKELY_DECIMAL_CLASSES, most_whole)
+    possible = np.flatnonzero(is_text | (n_distinct <= most))
     for at in possible[np.argsort(np.minimum(possible, len(table.columns) - 1 - possible), kind="stable")]:
         if looks_like_classes(table, table.columns[at].name):
             yield table.columns[at].name
 
 
+def _traits(table: Table) -> list[str]:
+    """In a table that keeps its samples' traits apart from its measurements, the target is among them."""
+    return [column.name for column in table.columns if column.reason == TRAIT]
+
+
 def likely_targets(table: Table) -> list[str]:
-    """The best first: by name, by standing at an end, and by having few classes and no gaps."""
+    """The best first: by name, by standing at an end, and by having few classes and no gaps. Then amounts at an end."""
+    if traits := _traits(table):
+        return sorted(traits[::-1], key=lambda name: (not looks_like_classes(table, name), len(table.coded(name)[1])))
     ends = _ends(table) or ()
     named = [column.name for column in table.columns if means_label(column.name)]
-    candidates = [name for name in named if not target_fault(table, name)]
+    candidates = [name for name in named if not target_fault(table, name) or name not in table.levels]
+    amounts = [name for name in reversed(ends) if table.columns[table.positions[name]].kind == "numeric"]
     candidates += itertools.islice(_class_like(table), 10 * _MOST_LISTED)
 
     def rank(name: str) -> tuple:
@@ -67,11 +78,15 @@ def likely_targets(table: Table) -> list[str]:
         n_classes = len(table.coded(name)[1])
         return not _surely_means_label(name), not stands_out, n_classes, table.columns[at].missing > 0, -at
 
-    return sorted(set(candidates), key=rank)[:_MOST_LISTED]
+    likeliest = sorted(set(candidates), key=rank)[: _MOST_LISTED - len(amounts)]
+    return list(dict.fromkeys(likeliest + amounts))
 
 
 def plain_target(table: Table, has_header: bool) -> str | None:
     """The column that can be taken unasked, if there is one."""
+    if traits := _traits(table):
+        with_classes = [name for name in traits if looks_like_classes(table, name)]
+        return with_classes[0] if len(with_classes) == 1 else None
     ends = _ends(table)
     if ends is None:
         return None
@@ -89,4 +104,11 @@ def plain_target(table: Table, has_header: bool) -> str | None:
         if means_label(first) and looks_like_classes(table, first) and not last_holds_classes:
             return first
     class_like = list(itertools.islice(_class_like(table), 2))
-    return class_like[0] if len(class_like) == 1 and set(surely_named) <= set(class_like) else None
+    if not class_like and not has_header:
+        return last
+    if len(class_like) != 1 or not set(surely_named) <= set(class_like):
+        return None
+    [only] = class_like
+    # Among many measurements, such as read counts, one may well have few values.
+    is_lone_count = only not in table.levels and only not in ends and len(table.columns) > _MANY_COLUMNS
+    return None if is_lone_count and len(table.coded(only)[1]) > 2 else only

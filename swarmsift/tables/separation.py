@@ -1,4 +1,4 @@
-"""How far apart the classes lie in each feature alone."""
+"""How much of the target each feature explains alone."""
 
 from typing import NamedTuple
 
@@ -26,6 +26,14 @@ def class_moments(matrix: np.ndarray, labels: np.ndarray) -> ClassMoments:
 def per_feature(offsets: np.ndarray, per_column: np.ndarray) -> np.ndarray:
     """Sums over the matrix columns of each feature."""
     return np.add.reduceat(per_column, offsets[:-1])
+
+
+def linear_f_scores(matrix: np.ndarray, offsets: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """The variance that a line through the target explains, over the rest."""
+    standardised = (truth - truth.mean()) / (truth.std() or 1)
+    explained = (np.einsum("cr,r->c", matrix, standardised) / len(truth)) ** 2
+    unexplained = np.maximum(matrix.var(axis=1, dtype=float) - explained, 0)
+    return per_feature(offsets, explained) / (per_feature(offsets, unexplained) + 1e-12)
 
 
 def f_scores(matrix: np.ndarray, offsets: np.ndarray, labels: np.ndarray) -> np.ndarray:

@@ -14,6 +14,7 @@ from .spelling import number_text, places_among
 
 Kind = Literal["numeric", "categorical", "date", "identifier", "text", "constant"]
 FEATURE_KINDS = ("numeric", "categorical")
+TRAIT = "it describes the samples, and may be the target"  # a column's reason
 
 
 @dataclass(slots=True)
@@ -47,6 +48,10 @@ class Table:
     @cached_property
     def positions(self) -> dict[str, int]:
         return {column.name: position for position, column in enumerate(self.columns)}
+
+    @property
+    def id_column(self) -> str | None:
+        return next((column.name for column in self.columns if column.kind == "identifier"), None)
 
     def position(self, name: str, field: str) -> int:
         if name not in self.positions:

@@ -9,12 +9,19 @@ import numpy as np
 from swarmsift.errors import InvalidInput, listing, quoted
 
 from .labels import class_labels, target_fault
-from .separation import f_scores
+from .separation import f_scores, linear_f_scores
 from .spelling import places_among
 from .table import Table
 
 # From this ratio between the largest and the smallest class, accuracy all but ignores the smallest.
 _IMBALANCE = 4
+_FEW_VALUES = 10
+# Codes of classes have about equal counts, whereas a measurement has a thin tail.
+_WELL_FILLED_ROWS = 5
+_WELL_FILLED_SHARE = 0.2  # of the mean count
+_MOST_BANDS = 5
+_FEWEST_ROWS_IN_A_BAND = 20
+_LARGEST_TARGET = 1e100  # its square, summed, still fits a float64
 
 
 class Target(NamedTuple):
@@ -32,6 +39,11 @@ class Chance(NamedTuple):
 class Task(ABC):
     name: ClassVar[str]
 
+    @property
+    @abstractmethod
+    def n_outputs(self) -> int:
+        """How many numbers a model gives for a row."""
+
     @abstractmethod
     def strata(self, truth: np.ndarray) -> np.ndarray:
         """A small whole number for each row. Splits and samples keep these in proportion."""
@@ -45,6 +57,10 @@ class Task(ABC):
 
     @abstractmethod
     def chance(self, truth: np.ndarray) -> Chance: ...
+
+    def spread(self, truth: np.ndarray) -> float:
+        """The unit of those parameters of a model that are measured as the target is."""
+        return 1.0
 
 
 @dataclass(frozen=True)
@@ -66,6 +82,11 @@ class Classification(Task):
         return cls(tuple(classes), positive), Target(rows, labels[rows])
 
     @property
+    def n_outputs(self) -> int:
+        """A score for each class, or of two classes for the second alone."""
+        return 1 if len(self.classes) == 2 else len(self.classes)
+
+    @property
     def positive_label(self) -> str | None:
         return None if self.positive is None else self.classes[self.positive]
 
@@ -81,6 +102,75 @@ class Classification(Task):
 
     def chance(self, truth: np.ndarray) -> Chance:
         return Chance("balanced_accuracy", 1 / len(np.unique(truth)))
+
+
+@dataclass(frozen=True)
+class Regression(Task):
+    """The target is its own encoding."""
+
+    name = "regression"
+
+    @classmethod
+    def of_column(cls, table: Table, name: str) -> tuple[Self, Target]:
+        cells = numeric_target(table, name)
+        rows = np.flatnonzero(~np.isnan(cells))
+        if len(np.unique(cells[rows])) < 2:
+            raise InvalidInput("constant_target", f"The target {quoted(name)} never varies. Name another target.")
+        if np.abs(cells[rows]).max() > _LARGEST_TARGET:
+            raise InvalidInput("invalid_target", f"The target {quoted(name)} has a value beyond {_LARGEST_TARGET:g}.")
+        return cls(), Target(rows, cells[rows])
+
+    @property
+    def n_outputs(self) -> int:
+        return 1
+
+    def strata(self, truth: np.ndarray) -> np.ndarray:
+        """Bands of about equal size."""
+        n_bands = int(np.clip(len(truth) // _FEWEST_ROWS_IN_A_BAND, 2, _MOST_BANDS))
+        edges = np.quantile(truth, np.arange(1, n_bands) / n_bands)
+        return np.unique(np.searchsorted(edges, truth), return_inverse=True)[1]
+
+    def univariate_scores(self, matrix: np.ndarray, offsets: np.ndarray, truth: np.ndarray) -> np.ndarray:
+        return linear_f_scores(matrix, offsets, truth)
+
+    def default_metric(self, truth: np.ndarray) -> str:
+        return "r2"
+
+    def chance(self, truth: np.ndarray) -> Chance:
+        return Chance("r2", 0.0)
+
+    def spread(self, truth: np.ndarray) -> float:
+        return float(truth.std())
+
+
+def numeric_target(table: Table, name: str) -> np.ndarray:
+    """With NaN for a gap. Categories that are all numbers will do."""
+    cells = table.values[table.positions[name]]
+    if name not in table.levels:
+        return cells
+    codes, texts = table.coded(name)
+    numbers = []
+    for text in texts:
+        try:
+            numbers.append(float(text))
+        except ValueError:
+            detail = f"Regression needs a target of numbers, but {quoted(name)} holds {quoted(text)}."
+            raise InvalidInput("not_a_number", detail) from None
+    return np.append(numbers, np.nan)[codes]
+
+
+def usual_task(table: Table, name: str) -> str:
+    """Text is classes. So are numbers with few values, and whole numbers that are all well filled or called so."""
+    if name in table.levels:
+        return Classification.name
+    cells = table.values[table.positions[name]]
+    values, counts = np.unique(cells[~np.isnan(cells)], return_counts=True)
+    if len(values) <= min(_FEW_VALUES, max(counts.sum() / 2, 3)):
+        return Classification.name
+    if (values % 1).any() or target_fault(table, name):
+        return Regression.name
+    well_filled = counts.min() >= max(_WELL_FILLED_ROWS, _WELL_FILLED_SHARE * counts.mean())
+    return Classification.name if well_filled or name.casefold() in ("class", "label") else Regression.name
 
 
 def _positive_class(classes: list[str], sizes: np.ndarray, label: str | None) -> int | None:

@@ -37,7 +37,7 @@ def validator_for(values, labels, folds, classifier, balanced=False, ordered=Fal
     task = Classification(tuple(f"class {label}" for label in range(labels.max() + 1)))
     matrix, offsets = np.ascontiguousarray(values.T), np.arange(values.shape[1] + 1)
     data = FoldedRows.of(task, matrix, offsets, labels, balanced=balanced, folds=folds, ordered=ordered)
-    return CrossValidator("test", data, models()[classifier], Accuracy(), Control(1))
+    return CrossValidator("test", data, models("classification")[classifier], Accuracy(), Control(1))
 
 
 def ours(values, labels, folds, classifier, parameters, balanced=False, ordered=False):

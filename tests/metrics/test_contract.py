@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from swarmsift.metrics.intervals import bootstrap, interval
+from swarmsift.metrics.intervals import Answers, bootstrap, interval
 from swarmsift.metrics.registry import metrics
 from swarmsift.tables.tasks import Classification
 from tests.support.tables import oracle_metric
@@ -47,7 +47,9 @@ def test_candidates_in_a_batch_get_their_own_values_and_the_better_one_leads(met
 def test_its_interval_is_that_of_resampling_the_rows(metric):
     rng = np.random.default_rng(0)
     task, truth, outputs = case(rng, 2, 600)
-    draws = bootstrap(task, truth, np.arange(600), [outputs], rng)[0][metric.name]
+    draws = bootstrap(task, truth, np.ones(600), np.arange(600), [Answers(outputs, np.eye(2)[outputs])], rng)[0][
+        metric.name
+    ]
     resampled = [plain_value(metric, task, truth[rows], outputs[rows]) for rows in rng.integers(0, 600, (1000, 600))]
     low, high = np.quantile(resampled, [0.025, 0.975])
     found = interval(plain_value(metric, task, truth, outputs), draws)

@@ -133,12 +133,12 @@ def test_it_finds_a_planted_subset_that_random_search_does_not(name, best_of_ran
 
 
 @pytest.mark.parametrize("name", EVERY)
-@pytest.mark.parametrize("model", models().values(), ids=models())
+@pytest.mark.parametrize("model", models("classification").values(), ids=models("classification"))
 def test_any_model_scores_as_in_scikit_learn_or_is_refused_with_a_reason(name, model):
     frame = planted(150, 4, shift=1.5)
     frame.loc[:29, "class"] = "c"
     spec = {"optimizer": name, "classifier": model.name, "metric": "f_measure", "cv": 3, **SMALL, "iterations": 2}
-    if optimizers()[name].why_not(model, "classification"):
+    if optimizers()[name].why_not(model):
         with pytest.raises(InvalidInput, match=f"{name} .* cannot use {model.name}"):
             run(frame, **spec)
     else:

@@ -89,7 +89,7 @@ def delivered_to(folder, training, kinds=None, **spec):
     """Writes the exports, and returns a function that writes new rows and gives the service's labels for them."""
     table = read(training.to_csv(index=False), kinds=kinds or {}).table
     plan = make_plan(table, Spec.parse({"optimizer": "all_features", "validation": NO_VALIDATION, "seed": 0} | spec))
-    result = run_plan(plan, Control())
+    result = run_plan(plan, Control()).result
     features = result.features
     assert features.selected == list(training)[:-1]
     model = DeliveredModel.fit(training_table(plan, result), result, plan.balanced)
@@ -100,7 +100,7 @@ def delivered_to(folder, training, kinds=None, **spec):
         (folder / "new-rows.csv").write_bytes(content := rows.to_csv(index=False).encode())
         arguments = ReadOptions(), Limits(), model.training, features.columns, features.selected
         reading = read_rows(io.BytesIO(content), "new-rows.csv", *arguments)
-        return [model.classes[label] for label in model.predict(model.read(reading.table)).labels]
+        return [model.classes[label] for label in model.predict(model.read(reading.table)).predicted]
 
     return predict
 
@@ -142,7 +142,7 @@ def respell_categories(rng, frame):
         spoil(rng, frame, name, 0.15, [*GAPS, "unheard of", "1", "None"])
 
 
-@pytest.mark.parametrize("classifier", models())
+@pytest.mark.parametrize("classifier", models("classification"))
 @pytest.mark.parametrize("seed", range(4))
 def test_a_messy_file_gets_one_answer(elsewhere, tmp_path, classifier, seed):
     rng = np.random.default_rng([seed, *classifier.encode()])
@@ -161,7 +161,7 @@ def test_a_messy_file_gets_one_answer(elsewhere, tmp_path, classifier, seed):
         assert [elsewhere(tmp_path, snippet) for snippet in DOCUMENTED] == [expected, expected]
 
 
-@pytest.mark.parametrize("classifier", models())
+@pytest.mark.parametrize("classifier", models("classification"))
 def test_the_released_snippets_give_it_too_after_pandas_has_read_the_cells(elsewhere, tmp_path, classifier):
     rng = np.random.default_rng(0)
     predict = delivered_to(tmp_path, tidy_rows(rng, 150), KINDS, classifier=classifier)

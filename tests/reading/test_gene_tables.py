@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 
 from swarmsift.errors import InvalidInput
-from swarmsift.tables.readers.annotations import TRAIT
+from swarmsift.tables.likely_targets import likely_targets
+from swarmsift.tables.table import TRAIT
 from tests.support.tables import meaning, read
 
 SAMPLES = [f"S{number}" for number in range(1, 13)]
@@ -56,6 +57,7 @@ def test_a_series_matrix_gives_samples_with_traits_that_are_no_features(transpos
     assert {column.kind for column in table.columns[10:]} == {"text"}
     assert (table.target, found["state"][1]) == ("state", STATES)
     assert table.columns[table.positions["state"]].reason == TRAIT
+    assert likely_targets(table)[0] == "state"
     assert found["age"][1] == [None, *map(str, range(33, 66, 3))]
     assert found["TP53.1"][1] == ["mutant", "wild", None] * 4
 

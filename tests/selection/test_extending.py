@@ -40,7 +40,7 @@ class Mistakes(LabelMetric):
     def of_counts(self, counts, positive):
         return 100 * (1 - counts.hits.sum(axis=-1) / counts.actual.sum(axis=-1))
 
-    def unit(self, task, truth):
+    def unit(self, task, truth, weights):
         return 100
 """
 JOBS = """

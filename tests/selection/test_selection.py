@@ -121,7 +121,7 @@ def test_test_rows_that_equal_training_rows_by_chance_stay():
     assert np.sum(run(train, test, validation={"method": "dataset"}).metrics.confusion_matrix) == 99
 
 
-@pytest.mark.parametrize("classifier", models())
+@pytest.mark.parametrize("classifier", models("classification"))
 def test_a_gap_can_carry_the_signal(classifier):
     frame = noise(300, 4)
     frame.loc[frame["class"] == "a", "x2"] = np.nan

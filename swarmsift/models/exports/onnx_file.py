@@ -9,6 +9,7 @@ from onnx import TensorProto, helper
 from swarmsift.models.pipeline import Pipeline
 
 from .inputs import Categories, Inputs
+from .onnx_decision import labels_and_probabilities
 from .onnx_graph import OPSETS, Graph
 from .patterns import GAP, Rewrite, whole
 
@@ -76,13 +77,16 @@ def to_onnx(pipeline: Pipeline, inputs: Inputs) -> bytes:
         op.nodes.append(helper.make_node("Identity", [value], [name]))
         return helper.make_tensor_value_info(name, kind, shape)
 
-    classes = np.array(pipeline.task.classes, object)
-    shares = pipeline.predictor.onnx(op, _encoded(op, pipeline, inputs))
-    labels = op("Gather", classes, op("ArgMax", shares, axis=1, keepdims=0))
-    outputs = [
-        output("label", labels, TensorProto.STRING, [None]),
-        output("probabilities", shares, TensorProto.DOUBLE, [None, len(classes)]),
-    ]
+    found = pipeline.predictor.onnx(op, _encoded(op, pipeline, inputs))
+    if pipeline.decision is None:
+        outputs = [output("value", op("Reshape", found.values, -1), TensorProto.DOUBLE, [None])]
+    else:
+        classes = pipeline.task.classes
+        labels, probabilities = labels_and_probabilities(op, found, classes, pipeline.decision)
+        outputs = [
+            output("label", labels, TensorProto.STRING, [None]),
+            output("probabilities", probabilities, TensorProto.DOUBLE, [None, len(classes)]),
+        ]
     graph = helper.make_graph(
         op.nodes, "swarmsift", [_input(name, inputs) for name in inputs.names], outputs, op.constants
     )

@@ -20,6 +20,7 @@ from swarmsift.models.pipeline import Pipeline
 
 from .inputs import Categories, Inputs
 from .patterns import GAP
+from .skops_decision import calibrated_classifier
 
 _FIRST_CATEGORY_GROUP = 2  # groups count from 1, and the first is a gap
 
@@ -80,9 +81,10 @@ def _preparation(pipeline: Pipeline, inputs: Inputs) -> ColumnTransformer:
 
 
 def to_skops(pipeline: Pipeline, inputs: Inputs) -> bytes:
-    steps = [
-        ("read", _reading(inputs)),
-        ("prepare", _preparation(pipeline, inputs)),
-        ("classify", pipeline.predictor.estimator()),
-    ]
+    steps = [("read", _reading(inputs)), ("prepare", _preparation(pipeline, inputs))]
+    estimator = pipeline.predictor.estimator()
+    if pipeline.decision is None:
+        steps.append(("regress", estimator))
+    else:
+        steps.append(("classify", calibrated_classifier(estimator, pipeline.task.classes, pipeline.decision)))
     return skops.io.dumps(sklearn_pipeline.Pipeline(steps))

@@ -7,7 +7,7 @@ import numpy as np
 
 from swarmsift.control import Control
 from swarmsift.models.batch import Batch
-from swarmsift.models.contract import Model, Predictor, Worker
+from swarmsift.models.contract import Predictor, RankingModel, Worker
 from swarmsift.models.folded import FoldedRows
 from swarmsift.models.space import Parameter, Space
 from swarmsift.models.work import distance_work
@@ -34,9 +34,11 @@ def _workspace(data: FoldedRows, scratch: Scratch, control: Control) -> memory.W
     return memory.workspace(data.rows, scratch, cached // control.threads)
 
 
-class SupportVectorMachine(Model):
+class SupportVectorMachine(RankingModel):
     tasks = ("classification",)
     has_kernels = True
+    most_ranking_rows = 600
+    ranks_alone = False  # among many useless features, a margin drowns
 
     @abstractmethod
     def gammas(self, columns: dict[str, np.ndarray]) -> np.ndarray:
@@ -77,6 +79,10 @@ class SupportVectorMachine(Model):
         losses = margin_losses(data.rows, mask, solution.coefficients, solution.gamma, control.halt)
         control.check()
         return losses
+
+    def importances(self, data: FoldedRows, mask: np.ndarray, control: Control) -> np.ndarray:
+        parameters = self.ranking_parameters(data.feature_variances[mask].sum() or 1)
+        return np.abs(self.sensitivities(data, mask, parameters, control))
 
     def fit(self, data: FoldedRows, parameters: dict[str, Any], control: Control) -> Predictor:
         solution = self.solve(data, np.ones(data.n_features, bool), parameters, control)

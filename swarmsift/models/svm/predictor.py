@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from swarmsift.models.contract import Predictions, Predictor
+from swarmsift.models.contract import Outputs, Predictor
 from swarmsift.models.folded import FoldedRows
 from swarmsift.models.kernels.distances import LINEAR
 
@@ -99,18 +99,20 @@ class SvmPredictor(Predictor):
         of_first, of_second = self._sums_of_pairs
         return sums[:, of_first] + sums[:, of_second] + self.intercepts
 
-    def predict(self, matrix: np.ndarray) -> Predictions:
-        """The scores are decision values for two classes, and shares of the votes for more."""
+    def predict(self, matrix: np.ndarray) -> Outputs[np.ndarray]:
+        """The scores are scikit-learn's: for more than two classes, the votes plus a squeezed sum of the decisions."""
         n_pairs = len(self._pairs)
         step = max(_KERNEL_VALUES_AT_ONCE // max(len(self.vectors), n_pairs), _FEWEST_ROWS_AT_ONCE)
         base_votes, vote_changes = self._votes
-        labels, scores = [], []
+        votes, sums = [], []
         for start in range(0, len(matrix), step):
             decisions = self._decisions(matrix[start : start + step])
-            votes = (decisions > 0) @ vote_changes + base_votes
-            labels.append(votes.argmax(axis=1))
-            scores.append(decisions * [1, -1] if n_pairs == 1 else votes / n_pairs)
-        return Predictions(np.concatenate(labels), np.concatenate(scores))
+            votes.append((decisions > 0) @ vote_changes + base_votes)
+            sums.append(decisions @ vote_changes)
+        all_votes, all_sums = np.concatenate(votes), np.concatenate(sums)
+        if n_pairs == 1:
+            return Outputs(all_sums[:, 1:])
+        return Outputs(all_votes + all_sums / (3 * (np.abs(all_sums) + 1)), all_votes / n_pairs)
 
     def estimator(self) -> Any:
         """An SVC that is fitted on a row of each class, to set it up, and then given this solution."""
@@ -129,7 +131,7 @@ class SvmPredictor(Predictor):
         svc.intercept_ = sign * svc._intercept_
         return svc
 
-    def onnx(self, op: Any, matrix: str) -> str:
+    def onnx(self, op: Any, matrix: str) -> Outputs[str]:
         """ONNX's own SVM operator computes in float32, which is too coarse for a large C."""
         row_norms = op("ReduceSum", op("Mul", matrix, matrix), 1)
         sums = []
@@ -141,7 +143,11 @@ class SvmPredictor(Predictor):
             sums.append(op("MatMul", kernel, self.coefficients[span]))
         side_by_side = op("Concat", *sums, axis=1)
         decisions = op("Add", *(op("Gather", side_by_side, places, axis=1) for places in self._sums_of_pairs))
-        first_wins = op.double(op("Greater", decisions, -self.intercepts))
+        decisions = op("Add", decisions, self.intercepts)
+        if len(self._pairs) == 1:
+            return Outputs(op("Neg", decisions))
         base_votes, vote_changes = self._votes
-        votes = op("Add", op("MatMul", first_wins, vote_changes), base_votes)
-        return op("Div", votes, float(len(self._pairs)))
+        votes = op("Add", op("MatMul", op.double(op("Greater", decisions, 0.0)), vote_changes), base_votes)
+        total = op("MatMul", decisions, vote_changes)
+        squeezed = op("Div", total, op("Mul", op("Add", op("Abs", total), 1.0), 3.0))
+        return Outputs(op("Add", votes, squeezed), op("Div", votes, float(len(self._pairs))))

@@ -66,6 +66,7 @@ class Aicsa(Optimizer):
     defaults = method_defaults("svb_bpso", fitness="affinity")
     params = Params
     masks_only = True
+    needs_classes = "it measures how far apart the classes lie"
 
     def run(self, search: SubsetSearch, rng: np.random.Generator, params: Params) -> None:
         scoring = affinity_scoring(search) if search.problem.fitness == "affinity" else None

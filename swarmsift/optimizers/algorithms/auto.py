@@ -69,7 +69,7 @@ class Auto(Optimizer):
         refiner = Refiner(search, rng)
         mask = size_study.leading(search, rank, [size])[0]
         point = refiner.tuned(mask, points[size])
-        if selects:
+        if selects and not search.validator.model.is_costly:
             best_rank = np.min([rank, *ranks.values()], axis=0)
             contenders = np.argsort(best_rank, kind="stable")[: size + search.population]
             corrected = refiner.corrected(mask, point, contenders[~copies[contenders]])

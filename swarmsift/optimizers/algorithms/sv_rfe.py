@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from pydantic import Field
 
-from swarmsift.models.linear_svm import LinearSvm
+from swarmsift.models.registry import models
 from swarmsift.optimizers.presets import method_defaults
 from swarmsift.optimizers.problem import Setup
 from swarmsift.optimizers.subset_search import SubsetSearch
@@ -32,7 +32,7 @@ class SvRfe(support_vectors.SupportVectorMethod):
     def run(self, search: SubsetSearch, rng: np.random.Generator, params: Params) -> None:
         support = support_vectors.support_rows(search)
         fitter = support_vectors.fitter_on(search, "support", support)
-        linear_fitter = replace(fitter, model=LinearSvm())
+        linear_fitter = replace(fitter, model=models(search.data.task.name)["linear_svm"])
 
         def merit_within(mask: np.ndarray) -> np.ndarray:
             # With the linear kernel, the criterion is half the square of the feature's weight.

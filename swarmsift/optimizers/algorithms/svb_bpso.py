@@ -113,6 +113,7 @@ class SvbBpso(support_vectors.SupportVectorMethod):
     defaults = method_defaults("svb_bpso")
     params = Params
     has_kernels = True
+    needs_classes = "it takes the kernel's width from the distances between classes"
 
     def setup(self, params: Params) -> Setup:
         return Setup(tune_reference=support_vectors.tune_on_libsvm_grid)

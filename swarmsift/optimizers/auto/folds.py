@@ -16,6 +16,8 @@ def repeated_folds(search: SubsetSearch, rows: np.ndarray, rng: np.random.Genera
         joined = own.folds * min(FOLDS, own.n_folds) // own.n_folds
         return [np.where(own.folds < 0, TRAIN_ONLY, joined)[rows]]
     repeats = MOST_REPEATS if len(rows) <= 200 else 2 if len(rows) <= 1000 else 1
+    if search.validator.model.is_costly:
+        repeats = 1
     return [split(search.problem.rows[rows], FOLDS, rng) for _ in range(repeats)]
 
 

@@ -6,7 +6,7 @@ from swarmsift.models import tuning
 from swarmsift.optimizers.subset_search import SubsetSearch
 
 from .folds import repeated_folds, spare_evaluations
-from .soft_scores import soft_hits, soft_metric, standard_errors
+from .soft_scores import SoftScores
 
 _LARGEST_REFINED = 30  # features; in a larger subset no single one makes a sure difference
 _MOST_TUNING_STEPS = 4
@@ -26,16 +26,17 @@ class Refiner:
                 search.validator.on(f"refine{number}", search.data.refolded(folds))
                 for number, folds in enumerate(repeats)
             ]
-        self.truth = search.data.truth[self.validators[0].data.held_out]
+        self.soft = SoftScores(search.validator)
+        self.rows = self.validators[0].data.held_out
 
     def _affords(self, count: int) -> bool:
         n_folds = max(validator.n_folds for validator in self.validators)
         return count * len(self.validators) <= spare_evaluations(self.search, n_folds)
 
-    def _hits(self, masks: np.ndarray, parameters: np.ndarray) -> np.ndarray:
-        hits = np.mean([soft_hits(validator, masks, parameters) for validator in self.validators], axis=0)
+    def _credits(self, masks: np.ndarray, parameters: np.ndarray) -> np.ndarray:
+        credits = np.mean([self.soft.credits(validator, masks, parameters) for validator in self.validators], axis=0)
         self.search.charge(evaluations=len(masks) * len(self.validators))
-        return hits
+        return credits
 
     def tuned(self, mask: np.ndarray, point: np.ndarray) -> np.ndarray:
         """Climbs from a relative point while that clearly pays. Returns a relative point."""
@@ -45,7 +46,7 @@ class Refiner:
             grid = search.space.around(parameters)
             if len(grid) == 1 or not self._affords(len(grid)):
                 break
-            scores = soft_metric(search.validator, self._hits(np.tile(mask, (len(grid), 1)), grid), self.truth)
+            scores = self.soft.scores(self._credits(np.tile(mask, (len(grid), 1)), grid), self.rows)
             worthwhile = min(_WORTH_A_STEP, (1 - scores[0]) * _SHARE_OF_ERRORS_WORTH_A_STEP) + 1e-5
             if scores.max() - scores[0] < worthwhile:
                 break
@@ -59,10 +60,10 @@ class Refiner:
             masks = self._with_neighbours(mask, waiting)
             if mask.sum() > _LARGEST_REFINED or not self._affords(len(masks)):
                 break
-            hits = self._hits(masks, tuning.to_absolute(search.data, search.space, masks, point))
-            scores = soft_metric(search.validator, hits, self.truth)
+            credits = self._credits(masks, tuning.to_absolute(search.data, search.space, masks, point))
+            scores = self.soft.scores(credits, self.rows)
             fitness = search.formula(scores, masks)
-            errors = standard_errors(search.validator, hits - hits[0], self.truth)
+            errors = self.soft.standard_errors(credits - credits[0], self.rows)
             surely_better = (fitness < fitness[0]) & ((scores - scores[0]) / (errors + 1e-12) > _SURE)
             if not surely_better.any():
                 break

@@ -14,13 +14,13 @@ from swarmsift.threads import map_on
 from . import size_choice
 from .folds import FOLDS, MOST_REPEATS, repeated_folds, spare_evaluations
 from .race import Race
-from .ranking import BLEND, MARGIN, TREES, Criterion, Ranker
-from .soft_scores import soft_hits
+from .ranking import BLEND, MODEL, TREES, Criterion, Ranker
+from .soft_scores import SoftScores
 
 _MOST_ROWS = 2000
 _LARGEST_SIZE = 2000
 _BUDGET_SHARE = 0.6  # the rest is for refinement
-_RANKING_SHARE = 0.5  # of max_fits; if the margins would take more, trees alone rank
+_RANKING_SHARE = 0.5  # of max_fits; if the model's rankings would take more, trees alone rank
 
 Ranks = dict[Criterion, np.ndarray]
 
@@ -44,11 +44,12 @@ def criteria_of(routes: list[Route]) -> list[Criterion]:
 def affordable_routes(search: SubsetSearch, ranker: Ranker) -> list[Route]:
     """The likeliest first."""
     scalings = search.problem.scalings
-    routes = [Route(BLEND, scaling) for scaling in scalings]
+    usual = MODEL if ranker.model_ranks_alone else BLEND
+    routes = [Route(usual, scaling) for scaling in scalings]
     if np.ptp(search.constraints.costs):
-        routes.append(Route(BLEND._replace(per_cost=True), scalings[0]))
-    if search.validator.model.needs_scaling:  # it measures distances, as the margin does
-        routes.append(Route(MARGIN, scalings[0]))
+        routes.append(Route(usual._replace(per_cost=True), scalings[0]))
+    if usual != MODEL and search.validator.model.needs_scaling:  # it measures distances, as a margin does
+        routes.append(Route(MODEL, scalings[0]))
     n_rankings = 1 + MOST_REPEATS * FOLDS
     if n_rankings * ranker.fits(criteria_of(routes)) <= _RANKING_SHARE * search.fits_left:
         return routes
@@ -98,7 +99,7 @@ def _agreed(rank: np.ndarray, fold_ranks: list[np.ndarray]) -> np.ndarray:
     return np.argsort(np.argsort(np.log1p(rank) + np.log1p(fold_ranks).mean(axis=0), kind="stable"))
 
 
-def _hits_in_fold(
+def _credits_in_fold(
     search: SubsetSearch,
     name: str,
     scaling: str,
@@ -109,7 +110,7 @@ def _hits_in_fold(
     train, held = split
     whole = search.problem.validator_under(scaling)
     data = whole.data.refolded(np.repeat([TRAIN_ONLY, 0], [len(train), len(held)]), np.append(train, held))
-    return soft_hits(whole.on(name, data), masks, tuning.to_absolute(data, search.space, masks, points))
+    return SoftScores(whole).credits(whole.on(name, data), masks, tuning.to_absolute(data, search.space, masks, points))
 
 
 def study(
@@ -140,14 +141,14 @@ def study(
     race = Race(search, masks, len(points))
     for number, (split, own_ranks) in enumerate(zip(splits, fold_ranks)):
         search.report_progress(0.3 + 0.6 * number / len(splits))
-        hits = []
+        credits = []
         for route, running in zip(routes, race.running):
             if running.any():
                 which_size, which_point = np.nonzero(running)
                 subsets = leading(search, own_ranks[route.criterion], sizes)[which_size]
                 own_points = np.array(points)[which_point]
-                hits.append(_hits_in_fold(search, f"size{number}", route.scaling, split, subsets, own_points))
-        race.add_fold(np.concatenate(hits), data.truth[split[1]])
+                credits.append(_credits_in_fold(search, f"size{number}", route.scaling, split, subsets, own_points))
+        race.add_fold(np.concatenate(credits), split[1])
     search.charge(evaluations=race.fits // FOLDS)
 
     best, size = size_choice.choose(search, race.scores.max(axis=2), race.running.max(axis=2), masks, len(rows))

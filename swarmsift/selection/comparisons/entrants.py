@@ -5,8 +5,13 @@ from swarmsift.models.registry import models
 from swarmsift.optimizers.registry import find
 from swarmsift.selection.defaults import Fields, layered, neutral_defaults
 from swarmsift.selection.spec import Role, Spec, fields_with
+from swarmsift.tables.tasks import Classification, Regression
 
 _MOST_EVALUATIONS = 10**9
+
+
+def _parameter_names(task: str, model: str) -> list[str]:
+    return models(task)[model].space.names if model in models(task) else []
 
 
 def _common_fields(asked: Fields, names: list[str]) -> Fields:
@@ -23,7 +28,10 @@ def _common_fields(asked: Fields, names: list[str]) -> Fields:
     common = agreed("fitness", "size_weight")
     for field in fields_with(Role.AGREED):
         common |= agreed(field)
-    for field in set(fields_with(Role.PARAMETER)) - set(models()[common["classifier"]].space.names):
+    own_names = {
+        name for task in (Classification, Regression) for name in _parameter_names(task.name, common["classifier"])
+    }
+    for field in set(fields_with(Role.PARAMETER)) - own_names:
         common.pop(field, None)
     evaluations = (
         asked.get("max_evaluations") or agreed("population")["population"] * agreed("iterations")["iterations"]

@@ -16,6 +16,7 @@ from swarmsift.store.database import new_id
 from swarmsift.store.idempotency import KeyedRequest
 from swarmsift.tables.labels import class_labels, target_fault
 from swarmsift.tables.table import Table
+from swarmsift.tables.tasks import Regression, usual_task
 
 from .schemas import Dataset
 
@@ -37,7 +38,7 @@ def read_upload(upload: Upload, limits: Limits, default_target: str | None = Non
 
 def _class_counts(table: Table) -> dict[str, int]:
     """The rows of each class. Empty if there is no target, or it does not hold classes."""
-    if table.target is None:
+    if table.target is None or usual_task(table, table.target) == Regression.name:
         return {}
     fault = target_fault(table, table.target)
     if fault and fault.code != "single_class":

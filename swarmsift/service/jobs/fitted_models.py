@@ -39,7 +39,8 @@ class FittedModel:
             upload.file, upload.name, upload.options(), limits, self._training, features.columns, features.selected
         )
         rows = self._model.read(reading.table)
-        predicted, scores = self._model.predict(rows)
+        predicted, _, scores = self._model.predict(rows)
+        assert scores is not None
         classes = self._model.classes
         return {
             "predictions": np.array(classes, object)[predicted].tolist(),

@@ -6,7 +6,6 @@ from swarmsift.tables.table import FEATURE_KINDS, Table
 
 from .cells import Cells
 
-TRAIT = "it describes the samples, and may be the target"
 WEIGHT = "it holds the rows' weights"
 NOT_A_FEATURE = "the file marks it as meta or ignore"
 

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from swarmsift.errors import InvalidInput
+from swarmsift.tables.table import TRAIT
 
 from . import annotations, numbers, orange, records
 from .cells import CHUNK_CELLS, Cells, fill
@@ -123,7 +124,7 @@ def read_transposed(request: Request, layout: Layout, name: str, traits: dict[st
     cells.declared_kinds[0] = "identifier"
     cells.read_as |= {"delimiter": layout.data.delimiter, "transpose": True}
     trait_names = cells.names[len(cells.names) - len(traits) :]
-    annotations.set_aside(cells, dict.fromkeys(trait_names, annotations.TRAIT))
+    annotations.set_aside(cells, dict.fromkeys(trait_names, TRAIT))
     cells.warn_of("skipped_columns", "These columns describe the features and are not samples", left_out)
     return cells
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
-from swarmsift.tables.table import Kind
+from swarmsift.tables.table import TRAIT, Kind
 
 from . import annotations
 from .cells import Cells
@@ -85,5 +85,5 @@ def declare(header: Header, cells: Cells) -> None:
     if len(classes) == 1:
         cells.declared_target = classes[0]
     else:
-        reasons |= {cells.names[column]: annotations.TRAIT for column in classes}
+        reasons |= {cells.names[column]: TRAIT for column in classes}
     annotations.set_aside(cells, reasons)

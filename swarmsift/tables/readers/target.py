@@ -10,6 +10,7 @@ from swarmsift.tables.labels import class_labels, merged_labels, target_fault
 from swarmsift.tables.likely_targets import likely_targets, means_label, plain_target
 from swarmsift.tables.spelling import number_text
 from swarmsift.tables.table import FEATURE_KINDS, Table
+from swarmsift.tables.tasks import Regression, usual_task
 
 from .cells import Cells
 from .columns import find
@@ -54,6 +55,8 @@ def settle_target(table: Table, cells: Cells, named: int | None) -> None:
             "no_target",
             f"No column is clearly the target, so a job must name one. Likely: {listing(likely) or 'none'}.",
         )
+    elif usual_task(table, chosen) == Regression.name:
+        return
     elif fault := target_fault(table, chosen):
         cells.warn(fault.code, fault.detail)
     else:

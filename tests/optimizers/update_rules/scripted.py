@@ -119,7 +119,7 @@ def subset_search(name, values, labels, *, population=1, iterations=1, fitness="
     labels = np.array(labels)
     task = Classification(tuple(map(str, np.unique(labels))))
     data = FoldedRows.of(task, matrix, np.arange(n_features + 1), labels, balanced=False, folds=np.arange(n_rows) % 2)
-    validator = CrossValidator("test", data, models()["svm"], Accuracy(), Control(1))
+    validator = CrossValidator("test", data, models("classification")["svm"], Accuracy(), Control(1))
     problem = Problem(
         validator_under=lambda _: validator,
         scalings=("minmax",),

@@ -18,7 +18,7 @@ class SupportVectorMethod(Optimizer):
 
     masks_only = True
 
-    def why_not(self, model: Model, task: str) -> str | None:
+    def why_not(self, model: Model) -> str | None:
         if not isinstance(model, SupportVectorMachine):
             return f"works from the support vectors of an SVM, so it cannot use {model.name}."
         return None
@@ -27,7 +27,7 @@ class SupportVectorMethod(Optimizer):
 def libsvm_grid(space: Space, step: int) -> np.ndarray:
     """C from 2^-5 to 2^15 and gamma from 2^-15 to 2^3, as LIBSVM's guide has it. Other parameters keep their grid."""
     grid = space.product(C=2.0 ** np.arange(-5, 16, step), gamma=2.0 ** np.arange(-15, 4, step))
-    return distinct(space.clip(grid))
+    return distinct(space.clip(grid * space.spread_units))
 
 
 def tune_on_libsvm_grid(validator: CrossValidator, space: Space, mask: np.ndarray, most_points: float) -> tuning.Tuned:
