@@ -4,19 +4,29 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.special import softmax
 
 from swarmsift.metrics.intervals import Answers, bootstrap, interval
 from swarmsift.metrics.registry import metrics
-from swarmsift.tables.tasks import Classification
+from swarmsift.tables.tasks import Classification, Regression
 from tests.support.tables import oracle_metric
 
 every_metric = pytest.mark.parametrize("metric", metrics().values(), ids=metrics())
 
 
-def case(rng, n_classes, n_rows, right=0.6):
-    task = Classification(tuple("abcde"[:n_classes]), 1 if n_classes == 2 else None)
+def case(metric, rng, n_classes, n_rows, signal=1.0):
+    """A task of the metric's kind, its target, and a model's answers, many of which are tied."""
+    if metric.task == Regression.name:
+        truth = rng.normal(100, 3, n_rows)
+        return Regression(), truth, Answers((truth + rng.normal(size=n_rows) / signal).round(), None)
+    task = Classification(tuple(map(str, range(n_classes))), int(rng.integers(2)) if n_classes == 2 else None)
     truth = rng.permutation(n_rows) % (n_classes + 1) % n_classes
-    return task, truth, np.where(rng.random(n_rows) < right, truth, rng.integers(0, n_classes, n_rows))
+    probabilities = softmax((signal * np.eye(n_classes)[truth] + rng.normal(size=(n_rows, n_classes))).round(), axis=1)
+    return task, truth, Answers(probabilities.argmax(axis=1), probabilities)
+
+
+def outputs_of(metric, answers):
+    return answers.predicted if metric.needs in ("labels", "values") else answers.probabilities
 
 
 def plain_value(metric, task, truth, outputs):
@@ -28,31 +38,34 @@ def plain_value(metric, task, truth, outputs):
 @given(seed=st.integers(0, 1000), n_classes=st.integers(2, 5))
 def test_it_matches_scikit_learn_under_any_row_weights(metric, seed, n_classes):
     rng = np.random.default_rng(seed)
-    task, truth, outputs = case(rng, n_classes, 40)
+    task, truth, answers = case(metric, rng, n_classes, 40)
+    outputs, positive = outputs_of(metric, answers), getattr(task, "positive", None)
     weights = np.array([np.ones(40), rng.gamma(1, size=40)])
-    expected = [oracle_metric(metric.name, truth, outputs, task.positive, own) for own in weights]
+    expected = [oracle_metric(metric.name, truth, outputs, positive, own) for own in weights]
     assert metric.value(task, truth, outputs[None], weights) == pytest.approx(expected)
 
 
 @every_metric
 def test_candidates_in_a_batch_get_their_own_values_and_the_better_one_leads(metric):
-    task, truth, poor = case(np.random.default_rng(0), 3, 90, right=0.3)
-    _, _, good = case(np.random.default_rng(0), 3, 90, right=0.9)
-    values = metric.value(task, truth, np.array([poor, good]), np.ones((1, 90)))
-    assert values.tolist() == [plain_value(metric, task, truth, one) for one in (poor, good)]
+    task, truth, poor = case(metric, np.random.default_rng(0), 3, 90, signal=0.5)
+    _, _, good = case(metric, np.random.default_rng(0), 3, 90, signal=3)
+    outputs = np.array([outputs_of(metric, poor), outputs_of(metric, good)])
+    values = metric.value(task, truth, outputs, np.ones((1, 90)))
+    assert values.tolist() == [plain_value(metric, task, truth, one) for one in outputs]
     assert (values[1] > values[0]) == metric.greater_is_better
 
 
 @every_metric
 def test_its_interval_is_that_of_resampling_the_rows(metric):
-    rng = np.random.default_rng(0)
-    task, truth, outputs = case(rng, 2, 600)
-    draws = bootstrap(task, truth, np.ones(600), np.arange(600), [Answers(outputs, np.eye(2)[outputs])], rng)[0][
-        metric.name
-    ]
-    resampled = [plain_value(metric, task, truth[rows], outputs[rows]) for rows in rng.integers(0, 600, (1000, 600))]
-    low, high = np.quantile(resampled, [0.025, 0.975])
-    found = interval(plain_value(metric, task, truth, outputs), draws)
+    rng, n_rows = np.random.default_rng(0), 600
+    task, truth, answers = case(metric, rng, 2, n_rows)
+    outputs = outputs_of(metric, answers)
+    [draws] = bootstrap(task, truth, np.ones(n_rows), np.arange(n_rows), [answers], rng)
+    resamples = rng.integers(0, n_rows, (1000, n_rows))
+    low, high = np.quantile(
+        [plain_value(metric, task, truth[rows], outputs[rows]) for rows in resamples], [0.025, 0.975]
+    )
+    found = interval(plain_value(metric, task, truth, outputs), draws[metric.name])
     assert found == pytest.approx((low, high), abs=0.12 * (high - low))
 
 

@@ -117,6 +117,20 @@ def oracle_classifier(classifier, parameters, balanced=False):
 
 
 def oracle_metric(name, truth, predicted, positive=None, weights=None):
+    """For a metric of scores or probabilities, `predicted` has a column for each class and `truth` numbers them."""
+    plain = {
+        "mcc": metrics.matthews_corrcoef,
+        "r2": metrics.r2_score,
+        "rmse": metrics.root_mean_squared_error,
+        "mae": metrics.mean_absolute_error,
+    }
+    if name in plain:
+        return plain[name](truth, predicted, sample_weight=weights)
+    if name == "log_loss":
+        return metrics.log_loss(truth, predicted, sample_weight=weights, labels=range(predicted.shape[1]))
+    if name in ("roc_auc", "average_precision"):
+        score, judged = getattr(metrics, f"{name}_score"), np.unique(truth) if positive is None else [positive]
+        return np.mean([score(truth == label, predicted[:, label], sample_weight=weights) for label in judged])
     if name == "g_mean":
         recalls = metrics.recall_score(truth, predicted, average=None, labels=np.unique(truth), sample_weight=weights)
         return recalls.prod() ** (1 / len(recalls))

@@ -1,0 +1,44 @@
+"""The bases of the metrics that follow from the mean of a loss for each row."""
+
+from typing import Any
+
+import numpy as np
+
+from swarmsift.tables.tasks import Regression
+
+from .contract import SmoothMetric
+from .counts import ratio
+
+
+def weighted_means(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Along the last axis. Not by BLAS, whose rounding would depend on the other candidates of a batch."""
+    return ratio(np.einsum("...r,...r->...", values, weights), weights.sum(axis=-1))
+
+
+def weighted_variances(truth: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """One for each weighting, and exactly 0 for a constant target."""
+    centred = truth - np.partition(truth, len(truth) // 2)[len(truth) // 2]
+    return np.maximum(weighted_means(centred**2, weights) - weighted_means(centred, weights) ** 2, 0)
+
+
+class MeanLoss(SmoothMetric):
+    greater_is_better = False
+
+    def value(self, task: Any, truth: np.ndarray, outputs: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return weighted_means(self.row_losses(task, truth, outputs, weights[0]), weights)
+
+    def unit(self, task: Any, truth: np.ndarray, weights: np.ndarray) -> float:
+        return self.row_unit(task, truth, weights)
+
+
+class SquaredError(MeanLoss):
+    """Its value is the mean squared error, and guessing is to predict the mean."""
+
+    task = Regression.name
+    needs = "values"
+
+    def row_losses(self, task: Regression, truth: np.ndarray, outputs: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return (outputs - truth) ** 2
+
+    def row_unit(self, task: Regression, truth: np.ndarray, weights: np.ndarray) -> float:
+        return float(weighted_variances(truth, weights)) or 1.0
