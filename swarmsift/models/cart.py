@@ -1,10 +1,8 @@
 """A decision tree, grown in full by scikit-learn."""
 
-from typing import Any
+from typing import Any, ClassVar
 
-import numpy as np
-
-from .estimators import EstimatorModel
+from .estimators import EstimatorModel, Training
 from .space import Space
 from .work import distance_work
 
@@ -14,21 +12,19 @@ _WORK_PER_ROW_AND_FOLD = 50_000
 class Cart(EstimatorModel):
     name = "cart"
     title = "decision tree"
-    tasks = ("classification",)
+    tasks = ("classification", "regression")
     space = Space({})
     needs_scaling = False
+    predict_options: ClassVar = {"check_input": False}
 
     def work(self, n_rows: int, n_columns: int, n_folds: int) -> float:
         return distance_work(n_rows, n_columns) + _WORK_PER_ROW_AND_FOLD * n_rows * n_folds
 
-    def fitted_estimator(self, matrix: np.ndarray, truth: np.ndarray, parameters: dict, balanced: bool) -> Any:
-        from sklearn.tree import DecisionTreeClassifier
+    def fitted_estimator(self, training: Training, parameters: dict[str, Any]) -> Any:
+        from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-        tree = DecisionTreeClassifier(random_state=0, class_weight="balanced" if balanced else None)
-        return tree.fit(matrix, truth, check_input=False)
-
-    def predicted_labels(self, estimator: Any, matrix: np.ndarray) -> np.ndarray:
-        return estimator.predict(matrix, check_input=False)
+        kind = DecisionTreeRegressor if training.is_regression else DecisionTreeClassifier
+        return kind(random_state=0).fit(training.matrix, training.truth, training.weights, check_input=False)
 
     def onnx(self, op: Any, estimator: Any, matrix: str) -> str:
         tree = estimator.tree_

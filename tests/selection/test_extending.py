@@ -7,14 +7,14 @@ import sys
 import pytest
 
 MODEL = """
-from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
 from swarmsift.models.estimators import EstimatorModel
 from swarmsift.models.space import Parameter, Space
 
 
 class Forest(EstimatorModel):
-    name, title, tasks = "forest", "forest", ("classification",)
+    name, title, tasks = "forest", "forest", ("classification", "regression")
     space = Space({
         "n_estimators": Parameter(2, 4, grid=(3,), limits=(1, 9), integer=True),
         "max_depth": Parameter(2, 6, grid=(4, 2), limits=(1, 9), integer=True),
@@ -24,8 +24,9 @@ class Forest(EstimatorModel):
     def work(self, n_rows, n_columns, n_folds):
         return 1e7
 
-    def fitted_estimator(self, matrix, truth, parameters, balanced):
-        return ExtraTreesClassifier(random_state=0, **parameters).fit(matrix, truth)
+    def fitted_estimator(self, training, parameters):
+        kind = ExtraTreesRegressor if training.is_regression else ExtraTreesClassifier
+        return kind(random_state=0, **parameters).fit(training.matrix, training.truth, training.weights)
 
     def onnx(self, op, estimator, matrix):
         raise NotImplementedError

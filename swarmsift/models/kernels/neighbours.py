@@ -45,6 +45,7 @@ class Workspace(NamedTuple):
     tile: np.ndarray  # flat (_TILE_ROWS, WIDTH) distances
     tile_bits: np.ndarray  # the same memory as int32
     hits: np.ndarray  # two lists; an entry is an earlier position, then a bit for each lane that hit
+    weights: np.ndarray  # (rows,) from `vote_weights`
     votes: np.ndarray  # (classes + 1,) zero between uses
 
 
@@ -59,7 +60,12 @@ def fold_order(rows: Rows) -> FoldOrder:
     return order, np.append(fold_start, np.zeros(WIDTH)).astype(np.float32)
 
 
-def workspace(rows: Rows, by_fold: FoldOrder, scratch: Scratch, largest_k: int) -> Workspace:
+def vote_weights(weights: np.ndarray) -> np.ndarray:
+    """Rounded to float32, so that their float64 sums are exact and a close vote ends the same in any order."""
+    return np.maximum(weights, np.finfo(np.float32).tiny).astype(np.float32).astype(float)
+
+
+def workspace(rows: Rows, by_fold: FoldOrder, weights: np.ndarray, scratch: Scratch, largest_k: int) -> Workspace:
     order, fold_start = by_fold
     size = len(rows.labels) + WIDTH  # the last block may run past the last row
     radius = scratch("radius", size)
@@ -76,7 +82,8 @@ def workspace(rows: Rows, by_fold: FoldOrder, scratch: Scratch, largest_k: int) 
         tile=tile,
         tile_bits=tile.view(np.int32),
         hits=np.empty(2 * (_TILE_ROWS + 1), np.int64),
-        votes=np.zeros(rows.n_classes + 1, np.int64),
+        weights=weights,
+        votes=np.zeros(rows.n_classes + 1),
     )
 
 
@@ -168,22 +175,67 @@ def _compare_with_earlier_folds(
 
 
 @inline
-def _count_votes(rows: Rows, work: Workspace, k: int, position: int) -> tuple[int, float]:
-    """The class with most votes, and the lead of the true class over its best rival as a share of k."""
-    votes = work.votes
-    for neighbour in work.neighbours[position * k : position * k + k]:
-        label = peek(rows.labels, neighbour & _ROW_MASK)
-        votes[np.uint64(label)] += neighbour != _NO_NEIGHBOUR
-    truth = rows.labels[work.order[position]]
+def _cast_votes(rows: Rows, work: Workspace, nearest: np.ndarray) -> float:
+    """Add each neighbour's weight to its class in `work.votes`, and return the weight of them all."""
+    total = 0.0
+    for neighbour in nearest:
+        row = neighbour & _ROW_MASK
+        weight = peek(work.weights, row)
+        total += weight
+        if neighbour != _NO_NEIGHBOUR:
+            work.votes[np.uint64(peek(rows.labels, row))] += weight
+    return total
+
+
+@inline
+def _winner_and_lead(votes: np.ndarray, truth: int) -> tuple[int, float]:
+    """The class with most votes, and the lead of the true class over its best rival. Clears the votes."""
+    # Floats that are not negative sort as their bits do, and whole numbers are compared without a branch.
     true_votes = votes[truth]
-    winner = winner_votes = rival_votes = 0
+    winner = winner_bits = rival_bits = 0
     for label in range(len(votes)):
-        count = votes[label]
-        winner = label if count > winner_votes else winner
-        winner_votes = max(winner_votes, count)
-        rival_votes = max(rival_votes, 0 if label == truth else count)
+        bits = np.float64(votes[label]).view(np.int64)
+        winner = label if bits > winner_bits else winner
+        winner_bits = max(winner_bits, bits)
+        rival_bits = max(rival_bits, 0 if label == truth else bits)
         votes[label] = 0
-    return winner, (true_votes - rival_votes) / k
+    return winner, true_votes - np.int64(rival_bits).view(np.float64)
+
+
+@inline
+def _mean_target(rows: Rows, work: Workspace, nearest: np.ndarray) -> float:
+    total = weighted_sum = 0.0
+    for neighbour in nearest:
+        row = neighbour & _ROW_MASK
+        weight = peek(work.weights, row)
+        total += weight
+        if neighbour != _NO_NEIGHBOUR:
+            weighted_sum += weight * peek(rows.targets, row)
+    return weighted_sum / total
+
+
+@inner
+def _predict_rows(rows: Rows, batch: Batch, work: Workspace, candidate: int, k: int) -> None:
+    """Fill in the candidate's results for the held-out rows, from their neighbours."""
+    n_outputs = batch.outputs.shape[2]
+    first_scored = rows.n_classes - n_outputs  # of two classes, only the second has a score
+    for position in range(len(rows.labels)):
+        row = work.order[position]
+        if rows.folds[row] < 0:
+            continue
+        nearest = work.neighbours[position * k : position * k + k]
+        if n_outputs == 0:
+            total = _cast_votes(rows, work, nearest)
+            winner, lead = _winner_and_lead(work.votes, rows.labels[row])
+            batch.predictions[candidate, row] = winner
+            batch.margins[candidate, row] = lead / total
+        elif len(rows.targets) > 0:
+            batch.outputs[candidate, row, 0] = _mean_target(rows, work, nearest)
+        else:
+            total = _cast_votes(rows, work, nearest)
+            for output in range(n_outputs):
+                batch.outputs[candidate, row, output] = work.votes[first_scored + output] / total
+            work.votes[:] = 0
 
 
 @inner
@@ -237,10 +289,5 @@ def predict_batch(rows: Rows, batch: Batch, work: Workspace, ks: np.ndarray) -> 
         if is_halted(batch.halt):
             return
 
-        for position in range(size):
-            row = work.order[position]
-            if rows.folds[row] >= 0:
-                winner, margin = _count_votes(rows, work, k, position)
-                batch.predictions[candidate, row] = winner
-                batch.margins[candidate, row] = margin
+        _predict_rows(rows, batch, work, candidate, k)
         batch.status[candidate] = SOUND
