@@ -53,7 +53,10 @@ from tests.support.tables import planted, run
 
 spec = {"classifier": "forest", "metric": "mistakes", "classifier_params": {"n_estimators": 4}, "population": 5}
 spec |= {"max_evaluations": 25, "cv": 2, "validation": {"test_size": 0.3}}
-print(json.dumps([run(planted(80, 4, shift=4), optimizer=name, **spec).model_dump() for name in ("pso", "auto")]))
+frame = planted(80, 4, shift=4)
+results = [run(frame, optimizer=name, **spec) for name in ("pso", "auto")]
+numeric = run(frame.assign(**{"class": 10 * frame["x0"]}), optimizer="pso", **spec | {"metric": "r2"})
+print(json.dumps([result.model_dump() for result in [*results, numeric]]))
 """
 
 
@@ -61,7 +64,9 @@ def test_a_new_model_and_a_new_metric_work_in_a_job(tmp_path):
     for package, source in (("models", MODEL), ("metrics", METRIC)):
         (tmp_path / package).mkdir()
         (tmp_path / package / "added.py").write_text(source)
-    for result in json.loads(subprocess.check_output([sys.executable, "-c", JOBS, tmp_path])):
+    *results, numeric = json.loads(subprocess.check_output([sys.executable, "-c", JOBS, tmp_path]))
+    assert numeric["metrics"]["r2"] > 0.8
+    for result in results:
         parameters, metrics = result["parameters"], result["metrics"]
         assert parameters["n_estimators"] == 4
         assert parameters["max_depth"] in range(2, 7)

@@ -194,7 +194,7 @@ def _winner_and_lead(votes: np.ndarray, truth: int) -> tuple[int, float]:
     true_votes = votes[truth]
     winner = winner_bits = rival_bits = 0
     for label in range(len(votes)):
-        bits = np.float64(votes[label]).view(np.int64)
+        bits = int(np.float64(votes[label]).view(np.int64))
         winner = label if bits > winner_bits else winner
         winner_bits = max(winner_bits, bits)
         rival_bits = max(rival_bits, 0 if label == truth else bits)
