@@ -8,7 +8,6 @@ from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils._set_output import _get_output_config
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
 from swarmsift.control import Control
@@ -18,20 +17,30 @@ from swarmsift.tables.readers.data_frames import table_of_frame
 from swarmsift.tables.table import Column, Table
 
 _FEWEST_ROWS = 4  # two classes, on both sides of a split
-_SPEC_FIELDS = ("optimizer", "classifier", "metric", "max_features")
+_SPEC_FIELDS = ("optimizer", "task", "classifier", "metric", "max_features")
 
 
-def _add_categories(table: Table, name: str, cells: np.ndarray) -> str:
-    """Append a column in which every distinct value is a category. Returns its name, made distinct."""
+def _add_column(table: Table, name: str, cells: np.ndarray, *, as_categories: bool) -> str:
+    """Returns its name, made distinct. As categories, every distinct value is one."""
     while name in table.positions:
         name += "_"
-    codes, distinct = pd.factorize(cells, sort=True)
-    table.columns.append(Column(name, "categorical"))
-    table.positions[name] = len(table.values)
-    table.values = np.vstack([table.values, np.where(codes < 0, np.nan, codes)])
-    table.levels[name] = [str(value) for value in distinct]
-    table.verbatim.append(name)
+    if as_categories:
+        codes, distinct = pd.factorize(cells, sort=True)
+        cells = np.where(codes < 0, np.nan, codes)
+        table.levels[name] = [str(value) for value in distinct]
+        table.verbatim.append(name)
+    table.positions[name] = len(table.columns)
+    table.columns.append(Column(name, "categorical" if as_categories else "numeric"))
+    table.values = np.vstack([table.values, cells.astype(float)])
     return name
+
+
+def _holds_categories(y: Any, checked: np.ndarray) -> bool:
+    """Anything but numbers that a float holds exactly."""
+    if isinstance(getattr(y, "dtype", None), pd.CategoricalDtype):
+        return True
+    kind = pd.api.types.infer_dtype(checked)
+    return kind not in ("floating", "mixed-integer-float") and (kind != "integer" or np.abs(checked).max() >= 2**53)
 
 
 class SwarmSelector(SelectorMixin, BaseEstimator):
@@ -39,8 +48,8 @@ class SwarmSelector(SelectorMixin, BaseEstimator):
 
     Parameters
     ----------
-    optimizer, classifier, metric, max_features
-        As in a job's spec.
+    optimizer, task, classifier, metric, max_features
+        As in a job's spec. A numeric `y` with many values is a regression.
     spec : dict
         Any other fields of a spec. An array's columns are called x0, x1 and so on. Validation is off unless it
         is set here, since a pipeline is usually judged as a whole.
@@ -51,7 +60,7 @@ class SwarmSelector(SelectorMixin, BaseEstimator):
     Attributes
     ----------
     support_ : the mask, of shape (n_features,).
-    best_params_ : the classifier's tuned parameters, which hold for the scaling `result_.scaling`.
+    best_params_ : the model's tuned parameters, which hold for the scaling `result_.scaling`.
     result_ : the whole result.
     """
 
@@ -62,6 +71,7 @@ class SwarmSelector(SelectorMixin, BaseEstimator):
         self,
         optimizer: str = "auto",
         *,
+        task: str | None = None,
         classifier: str | None = None,
         metric: str | None = None,
         max_features: int | None = None,
@@ -70,6 +80,7 @@ class SwarmSelector(SelectorMixin, BaseEstimator):
         random_state: Any = None,
     ) -> None:
         self.optimizer = optimizer
+        self.task = task
         self.classifier = classifier
         self.metric = metric
         self.max_features = max_features
@@ -84,21 +95,21 @@ class SwarmSelector(SelectorMixin, BaseEstimator):
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         """A DataFrame's columns are read as a file's are: text is categorical, and ids and dates are left out.
 
         The rows with one value in `groups` stay on one side of every split.
         """
         table = self._features(X, y)
-        y = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
-        check_consistent_length(table.values.T, y, groups)
-        check_classification_targets(y)
+        target = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
+        check_consistent_length(table.values.T, target, groups, sample_weight)
         fields = self._spec_fields()
-        if groups is not None:
-            if fields.get("group_by"):
-                raise ValueError("Pass groups, or name a column in group_by, but not both.")
-            fields["group_by"] = _add_categories(table, "groups", column_or_1d(groups))
-        table.target = _add_categories(table, "target", y)
+        for field, name, cells in (("group_by", "groups", groups), ("weight_by", "sample_weight", sample_weight)):
+            if cells is not None and fields.get(field):
+                raise ValueError(f"Pass {name}, or name a column in {field}, but not both.")
+            if cells is not None:
+                fields[field] = _add_column(table, name, column_or_1d(cells), as_categories=name == "groups")
+        table.target = _add_column(table, "target", target, as_categories=_holds_categories(y, target))
         table.values = np.ascontiguousarray(table.values)
         threads = self.n_jobs if (self.n_jobs or 0) > 0 else None
         self.result_ = select(table, Spec.parse(fields), control=Control(threads))

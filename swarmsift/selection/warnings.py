@@ -25,9 +25,10 @@ _TARGET_WARNINGS = {
 
 def _about_the_scores(plan: Plan, result: Result, chance: Chance | None) -> Iterator[Notice]:
     if chance:
+        title, found = metrics()[chance.metric].title, getattr(result.metrics, chance.metric)
         message = (
-            f"The subset is no better than chance on unseen rows, as far as they can tell: "
-            f"{metrics()[chance.metric].title} is {getattr(result.metrics, chance.metric):.2f} and guessing gives {chance.score:.2f}."
+            "The subset is no better than chance on unseen rows, as far as they can tell: "
+            f"{title} is {found:.2f} and guessing gives {chance.score:.2f}."
         )
         yield Notice(code="no_better_than_chance", message=message)
     metric = plan.metric

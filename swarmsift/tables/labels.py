@@ -64,6 +64,5 @@ def looks_like_classes(table: Table, name: str) -> bool:
     if (column.kind not in FEATURE_KINDS and column.reason != TRAIT) or target_fault(table, name):
         return False
     distinct = np.unique(table.values[at][~np.isnan(table.values[at])])
-    return name in table.levels or len(distinct) <= (
-        MOST_LIKELY_DECIMAL_CLASSES if (distinct % 1).any() else MOST_LIKELY_NUMERIC_CLASSES
-    )
+    most = MOST_LIKELY_DECIMAL_CLASSES if (distinct % 1).any() else MOST_LIKELY_NUMERIC_CLASSES
+    return name in table.levels or len(distinct) <= most

@@ -58,14 +58,14 @@ def _class_like(table: Table) -> Iterator[str]:
 
 
 def _traits(table: Table) -> list[str]:
-    """In a table that keeps its samples' traits apart from its measurements, the target is among them."""
+    """In a table that keeps its samples' traits apart, the target is among them."""
     return [column.name for column in table.columns if column.reason == TRAIT]
 
 
 def likely_targets(table: Table) -> list[str]:
     """The best first: by name, by standing at an end, and by having few classes and no gaps. Then amounts at an end."""
     if traits := _traits(table):
-        return sorted(traits[::-1], key=lambda name: (not looks_like_classes(table, name), len(table.coded(name)[1])))
+        return sorted(traits, key=lambda name: (not looks_like_classes(table, name), len(table.coded(name)[1])))
     ends = _ends(table) or ()
     named = [column.name for column in table.columns if means_label(column.name)]
     candidates = [name for name in named if not target_fault(table, name) or name not in table.levels]

@@ -60,6 +60,15 @@ def test_groups_stay_whole_and_are_routed_to_it():
         assert len(one[0].support_) == 3
 
 
+def test_numbers_are_a_regression_and_rows_may_have_weights():
+    frame, heavy = noise(300, 4).drop(columns="class"), np.arange(300) % 3 == 0
+    amounts = np.where(heavy, frame.x1, frame.x0)
+    selector = SwarmSelector(max_features=1, random_state=0)
+    assert selector.fit(frame, amounts).get_feature_names_out().tolist() == ["x0"]
+    assert selector.fit(frame, amounts, sample_weight=1 + 30 * heavy).get_feature_names_out().tolist() == ["x1"]
+    assert selector.result_.task == "regression"
+
+
 def test_no_features_at_all_is_refused():
     with pytest.raises(ValueError, match="max_features"):
         SwarmSelector(max_features=0).fit(np.eye(8), [0, 1] * 4)

@@ -57,7 +57,7 @@ def test_a_series_matrix_gives_samples_with_traits_that_are_no_features(transpos
     assert {column.kind for column in table.columns[10:]} == {"text"}
     assert (table.target, found["state"][1]) == ("state", STATES)
     assert table.columns[table.positions["state"]].reason == TRAIT
-    assert likely_targets(table)[0] == "state"
+    assert likely_targets(table) == ["source_name", "state", "sex", "TP53.1", "age"]
     assert found["age"][1] == [None, *map(str, range(33, 66, 3))]
     assert found["TP53.1"][1] == ["mutant", "wild", None] * 4
 

@@ -202,9 +202,3 @@ def test_a_result_from_a_later_version_is_not_misread():
 def test_what_no_model_metric_or_budget_can_mean_is_refused(spec, said):
     with pytest.raises(InvalidInput, match=said):
         run(planted(), **spec)
-
-
-def test_a_continuous_target_is_refused():
-    frame = pd.DataFrame({"x": np.arange(50) % 7, "class": np.linspace(0.01, 3, 50)})
-    with pytest.raises(InvalidInput, match="looks continuous"):
-        run(frame)
