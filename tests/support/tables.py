@@ -4,14 +4,16 @@ import io
 
 import numpy as np
 import pandas as pd
+from lightgbm import LGBMRegressor
 from sklearn import datasets, metrics
 from sklearn.impute import MissingIndicator, SimpleImputer
+from sklearn.linear_model import Ridge
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, QuantileTransformer, StandardScaler
-from sklearn.svm import SVC
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.svm import SVC, SVR
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from swarmsift.optimizers.registry import optimizers
 from swarmsift.selection.job import select
@@ -141,6 +143,19 @@ def oracle_metric(name, truth, predicted, positive=None, weights=None):
     return score(truth, predicted, zero_division=0, sample_weight=weights, **averaged)
 
 
+def oracle_regressor(name, parameters):
+    """The sibling of the model's classifier."""
+    if name == "knn":
+        return KNeighborsRegressor(parameters["k"], algorithm="brute")
+    if name == "cart":
+        return DecisionTreeRegressor(random_state=0)
+    if name == "linear":
+        return Ridge(**parameters)
+    if name == "boosting":
+        return LGBMRegressor(**oracle_classifier(name, parameters).get_params())
+    return SVR(kernel="rbf" if name == "svm" else "linear", **parameters)
+
+
 def oracle_search_score(frame, result, balanced=False):
     scaler = {
         "minmax": MinMaxScaler(),
@@ -150,6 +165,10 @@ def oracle_search_score(frame, result, balanced=False):
     }[result.scaling]
     encoding = make_union(make_pipeline(SimpleImputer(strategy="median"), scaler), MissingIndicator())
     values = encoding.fit_transform(frame[result.features.selected])
+    if result.task == "regression":
+        regressor, truth = oracle_regressor(result.classifier, result.parameters), frame["class"]
+        predicted = cross_val_predict(regressor, values, truth, cv=PredefinedSplit(result.search.folds))
+        return oracle_metric(result.search.metric, truth, predicted)
     classifier, truth = oracle_classifier(result.classifier, result.parameters, balanced), frame["class"].to_numpy(str)
     predicted = cross_val_predict(classifier, values, truth, cv=PredefinedSplit(result.search.folds))
     return oracle_metric(result.search.metric, truth, predicted, result.positive_label)
