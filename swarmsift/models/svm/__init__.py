@@ -1,5 +1,6 @@
-"""The support vector machine: its solver, and the model built on it."""
+"""The support vector machine: its solver, and the models built on it."""
 
 from .model import RbfSvm
+from .svr import RbfSvr
 
-__all__ = ["RbfSvm"]
+__all__ = ["RbfSvm", "RbfSvr"]

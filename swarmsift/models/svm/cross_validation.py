@@ -7,13 +7,12 @@ pairs, of its decision value signed towards its own class.
 import numpy as np
 
 from swarmsift.compiled import inline, inner, kernel
-from swarmsift.models.batch import FRAGILE, SOUND, UNCONVERGED, Batch, Rows
-from swarmsift.models.kernels.distances import LINEAR, pack, padded, selected_columns
+from swarmsift.models.batch import FRAGILE, PENDING, SOUND, UNCONVERGED, Batch, Rows
 from swarmsift.models.kernels.signals import is_halted, take_ticket
 
-from . import gram
+from .fits import empty_cache, in_folds, start_fit, trains_on
 from .memory import Classes, Fit, Workspace
-from .row_cache import RowCache, clear
+from .row_cache import RowCache
 from .smo import TOLERANCE, Dual, start_from_zero
 from .solver import find_intercept, solve, warm_start
 from .voting import predict_fold
@@ -21,7 +20,6 @@ from .voting import predict_fold
 # These two are in units of the decision value, which is 1 on the margin.
 _MAX_INTERCEPT_INTERVAL = 0.02  # in a wider one, the choice of intercept may change predictions
 _MAX_DECISION_ERROR = 0.2  # with more from rounding, the optimum found is that of the rounding errors
-_FLOAT32_ERROR = 3e-8  # 2^-25: the rounding of a float32 just under 1
 
 
 @inline
@@ -39,38 +37,19 @@ def _start_pair(rows: Rows, classes: Classes, work: Workspace, fit: Fit, a: int,
         work.members[size_a + at] = classes.rows[start_b + at]
         work.dual.target[size_a + at] = -1
     start_from_zero(work.dual, size)
-    if len(fit.gram) == 0:
-        pack(rows.matrix, fit.columns, work.members[:size], work.packed)
-    cache = RowCache(
-        packed=work.packed,
-        size=size,
-        dims=len(fit.columns),
-        gamma=fit.gamma,
-        shift=fit.shift,
-        values=work.cache_values,
-        start=work.cache_start,
-        owner=work.cache_owner,
-        counters=work.cache_counters,
-        gram=fit.gram,
-        gram_stride=padded(len(rows.labels)),
-        first_start=start_a,
-        first_size=size_a,
-        second_start=start_b,
-    )
-    clear(cache)
-    return cache
+    return empty_cache(rows, work, fit, work.members[:size], start_a, size_a, start_b)
 
 
 @inline
 def _set_bounds(rows: Rows, dual: Dual, members: np.ndarray, size_a: int, fold: int, C_a: float, C_b: float) -> None:
-    """Allow [0, C_a] to class a's training rows, [-C_b, 0] to class b's, and only 0 to the rest."""
+    """Allow [0, C_a] to class a's training rows, [-C_b, 0] to class b's, each times its weight, and 0 to the rest."""
     has_both_classes = C_a > 0 and C_b > 0
     for at in range(len(members)):
-        own_fold = rows.folds[members[at]]
-        trains = has_both_classes & (own_fold < fold if rows.ordered else own_fold != fold)
+        trains = has_both_classes & trains_on(rows, fold, members[at])
+        weight = rows.weights[members[at]]
         in_a = at < size_a
-        dual.upper[at] = C_a if trains & in_a else 0.0
-        dual.lower[at] = -C_b if trains & (not in_a) else 0.0
+        dual.upper[at] = C_a * weight if trains & in_a else 0.0
+        dual.lower[at] = -C_b * weight if trains & (not in_a) else 0.0
 
 
 @inline
@@ -116,7 +95,7 @@ def _train_pair(rows: Rows, classes: Classes, batch: Batch, work: Workspace, fit
                 status = UNCONVERGED
             intercept, interval = find_intercept(dual, cache.size)
             # With unequal bounds, rounding decides whether libsvm takes the middle of that interval or an end.
-            if interval > _MAX_INTERCEPT_INTERVAL and C_a != C_b:
+            if interval > _MAX_INTERCEPT_INTERVAL and (C_a != C_b or classes.has_row_weights):
                 status = max(status, FRAGILE)
         else:  # a class that the fold does not train on always loses
             intercept = 1.0 if C_a > 0 else -1.0
@@ -129,19 +108,6 @@ def _train_pair(rows: Rows, classes: Classes, batch: Batch, work: Workspace, fit
     return status
 
 
-@inline
-def _shift_and_error(rows: Rows, columns: np.ndarray, gamma: float) -> tuple[np.float32, float]:
-    """The shift that keeps most digits of the kernel values, and the rounding error that they are left with."""
-    variance = 0.0
-    for column in columns:
-        variance += rows.variances[column]
-    if gamma == LINEAR:
-        return np.float32(0), _FLOAT32_ERROR * variance
-    mean_exponent = 2 * gamma * variance  # two rows' mean squared distance is twice the variance
-    shift = np.float32(1 if mean_exponent < 1 else 0)
-    return shift, _FLOAT32_ERROR * min(mean_exponent, 1)
-
-
 @inner
 def _too_close_to_call(rows: Rows, margins: np.ndarray) -> bool:
     """Whether the solver's tolerance could flip more than one held-out row plus 1% of them."""
@@ -152,6 +118,26 @@ def _too_close_to_call(rows: Rows, margins: np.ndarray) -> bool:
     return close > 1 + held_out // 100
 
 
+@inline
+def _cross_validate(
+    rows: Rows, classes: Classes, batch: Batch, work: Workspace, candidate: int, C: float, gamma: float
+) -> int:
+    """Train and predict every fold. Returns the worst status."""
+    in_all_folds = start_fit(rows, classes, batch, work, candidate, C, gamma)
+    folds_at_a_time = len(work.coefficients)
+    status = SOUND
+    for first_fold in range(0, rows.n_folds, folds_at_a_time):
+        fit = in_folds(in_all_folds, first_fold, min(first_fold + folds_at_a_time, rows.n_folds))
+        for a in range(rows.n_classes):
+            for b in range(a + 1, rows.n_classes):
+                status = max(status, _train_pair(rows, classes, batch, work, fit, a, b))
+                if is_halted(batch.halt):
+                    return PENDING
+        for fold in range(fit.first_fold, fit.end_fold):
+            predict_fold(rows, classes, batch, work, fit, fold)
+    return max(status, FRAGILE) if _too_close_to_call(rows, batch.margins[candidate]) else status
+
+
 @kernel
 def predict_batch(
     rows: Rows, classes: Classes, batch: Batch, work: Workspace, Cs: np.ndarray, gammas: np.ndarray
@@ -160,37 +146,11 @@ def predict_batch(
 
     `Cs` and `gammas` are (candidates,). A candidate that a halt cuts off stays PENDING.
     """
-    size = len(rows.labels)
-    folds_at_a_time = len(work.coefficients)
     for _ in range(len(batch.masks)):
         candidate = take_ticket(batch.ticket)
         if candidate >= len(batch.masks):
             return
-        dims = selected_columns(batch.masks[candidate], rows.offsets, work.columns)
-        columns = work.columns[:dims]
-        gamma = np.float32(gammas[candidate])
-        shift, kernel_error = _shift_and_error(rows, columns, gammas[candidate])
-        kernel_matrix = work.gram[:0]
-        if gram.worth_computing(size, dims, rows.n_classes, len(work.gram)):
-            pack(rows.matrix, columns, classes.rows, work.packed)
-            gram.compute(work.packed, size, dims, gamma, shift, work.cache_values, work.gram)
-            kernel_matrix = work.gram
-
-        status = SOUND
-        for first_fold in range(0, rows.n_folds, folds_at_a_time):
-            end_fold = min(first_fold + folds_at_a_time, rows.n_folds)
-            fit = Fit(
-                candidate, columns, Cs[candidate], gamma, shift, kernel_error, kernel_matrix, first_fold, end_fold
-            )
-            for a in range(rows.n_classes):
-                for b in range(a + 1, rows.n_classes):
-                    status = max(status, _train_pair(rows, classes, batch, work, fit, a, b))
-                    if is_halted(batch.halt):
-                        return
-            for fold in range(first_fold, end_fold):
-                predict_fold(rows, classes, batch, work, fit, fold)
+        status = _cross_validate(rows, classes, batch, work, candidate, Cs[candidate], gammas[candidate])
         if is_halted(batch.halt):
             return
-        if _too_close_to_call(rows, batch.margins[candidate]):
-            status = max(status, FRAGILE)
         batch.status[candidate] = status

@@ -17,7 +17,7 @@ _MAX_EXPONENT_FOR_DOT_PRODUCTS = 10  # gamma times a squared norm; keeps their e
 def worth_computing(size: int, dims: int, n_classes: int, cells: int) -> bool:
     """Whether the matrix of `size` rows fits in that many cells, and saves time."""
     fits = padded(size) ** 2 + WIDTH <= cells
-    return fits and dims >= (_MIN_DIMS_FOR_ONE_PAIR if n_classes == 2 else _MIN_DIMS_FOR_SEVERAL_PAIRS)
+    return fits and dims >= (_MIN_DIMS_FOR_ONE_PAIR if n_classes <= 2 else _MIN_DIMS_FOR_SEVERAL_PAIRS)
 
 
 @inner

@@ -24,6 +24,7 @@ class Classes(NamedTuple):
     positions: np.ndarray  # (rows,) where each is in that order
     starts: np.ndarray  # (classes + 1,) where each class starts in it
     weights: np.ndarray  # (folds, classes) the factor on C; 0 when the fold does not train on the class
+    has_row_weights: bool
 
 
 class Workspace(NamedTuple):
@@ -52,7 +53,8 @@ class Workspace(NamedTuple):
     query_starts: np.ndarray  # (WIDTH,) where each query's row starts in `gram`
     query_kernel: np.ndarray  # flat (SUPPORT_AT_ONCE, WIDTH)
     sums: np.ndarray  # flat (class, opposing class, WIDTH): what the class adds to the pair's decision values
-    votes: np.ndarray  # (classes,)
+    votes: np.ndarray  # flat (classes, WIDTH)
+    leads: np.ndarray  # flat (classes, WIDTH): the sum of the class's decision values against the others
 
 
 class Fit(NamedTuple):
@@ -71,18 +73,19 @@ class Fit(NamedTuple):
 
 def class_layout(rows: Rows, balanced: bool) -> Classes:
     """With `balanced`, each class weighs the same in a fold, as with scikit-learn's `class_weight="balanced"`."""
-    # Line 0 counts the rows that no fold holds out. The last column, for rows with no label, is dropped.
+    # Line 0 weighs the rows that no fold holds out. The last column, for rows with no label, is dropped.
     width = rows.n_classes + 1
-    cells = np.bincount((rows.folds + 1) * width + rows.labels, minlength=(rows.n_folds + 1) * width)
+    cells = np.bincount((rows.folds + 1) * width + rows.labels, rows.weights, (rows.n_folds + 1) * width)
     by_fold = cells.reshape(-1, width)[:, :-1]
-    class_sizes = by_fold.sum(axis=0)
-    training_sizes = by_fold.cumsum(axis=0)[:-1] if rows.ordered else class_sizes - by_fold[1:]
-    weights = (training_sizes > 0).astype(float)
+    totals = by_fold.cumsum(axis=0)[:-1] if rows.ordered else by_fold.sum(axis=0) - by_fold[1:]
+    is_trained = totals > 0
+    weights = is_trained.astype(float)
     if balanced:
-        mean_size = training_sizes.sum(axis=1) / weights.sum(axis=1)
-        weights *= mean_size[:, None] / np.maximum(training_sizes, 1)
+        mean_total = totals.sum(axis=1) / is_trained.sum(axis=1)
+        np.divide(mean_total[:, None], totals, out=weights, where=is_trained)
     order = np.argsort(rows.labels, kind="stable")
-    return Classes(rows=order, positions=np.argsort(order), starts=np.append(0, class_sizes.cumsum()), weights=weights)
+    starts = np.searchsorted(rows.labels[order], np.arange(width))
+    return Classes(order, np.argsort(order), starts, weights, has_row_weights=bool(np.ptp(rows.weights)))
 
 
 def workspace(rows: Rows, scratch: Scratch, cache_cells: int) -> Workspace:
@@ -91,7 +94,8 @@ def workspace(rows: Rows, scratch: Scratch, cache_cells: int) -> Workspace:
     n_columns = len(rows.matrix)
     size = len(rows.labels) + WIDTH  # the last block may run past the last row
     class_sizes = np.bincount(rows.labels)[:n_classes]
-    pair_size = int(np.sort(class_sizes)[-2:].sum()) + WIDTH  # of the largest pair
+    largest_pair = int(np.sort(class_sizes)[-2:].sum()) + WIDTH
+    pair_size = largest_pair if n_classes > 1 else size  # a regression is one problem, of all rows
     cache_cells = min(pair_size * pair_size, cache_cells)
     cache_cells = max(cache_cells, MIN_SLOTS * pair_size, size)  # `gram.compute` borrows `size` of them
     all_labelled = rows.labels.max() < n_classes
@@ -115,5 +119,6 @@ def workspace(rows: Rows, scratch: Scratch, cache_cells: int) -> Workspace:
         query_starts=np.empty(WIDTH, np.int64),
         query_kernel=np.empty(SUPPORT_AT_ONCE * WIDTH, np.float32),
         sums=np.empty(n_classes * n_classes * WIDTH, np.float32),
-        votes=np.empty(n_classes, np.int64),
+        votes=np.empty(n_classes * WIDTH, np.float32),
+        leads=np.empty(n_classes * WIDTH, np.float32),
     )

@@ -1,7 +1,7 @@
 """Support vector machines as models: cross-validation, single fits, and what a fit says of its features."""
 
 from abc import abstractmethod
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from swarmsift.control import Control
 from swarmsift.models.batch import Batch
 from swarmsift.models.contract import Predictor, RankingModel, Worker
 from swarmsift.models.folded import FoldedRows
+from swarmsift.models.kernels.distances import LINEAR
 from swarmsift.models.space import Parameter, Space
 from swarmsift.models.work import distance_work
 from swarmsift.threads import Scratch, scratch_of
@@ -19,10 +20,17 @@ from .sensitivity import margin_losses
 
 MOST_CACHED_KERNEL_VALUES = 100_000_000  # float32, for all threads together
 _SOLVER_WORK_PER_ROW = 1000
+ANY_C = (1e-12, 1e12)
 ANY_GAMMA = (1e-20, 1e12)
+# The range is that of LIBSVM's guide. The papers search the kernel's width, which falls as gamma rises.
+GAMMA = Parameter(
+    2.0**-15, 2.0**3, grid=(1, 1 / 4, 1 / 16, 4, 1 / 64), limits=ANY_GAMMA, step=2, descending=True, per_variance=True
+)
 
 
 class Solution(NamedTuple):
+    """A regression counts as one class, and its solution is for the standardised target."""
+
     coefficients: np.ndarray  # (rows, opposing class): each row's signed multiplier in that class pair
     intercepts: np.ndarray  # (class, later class)
     gamma: float
@@ -35,18 +43,23 @@ def _workspace(data: FoldedRows, scratch: Scratch, control: Control) -> memory.W
 
 
 class SupportVectorMachine(RankingModel):
-    tasks = ("classification",)
+    tasks: ClassVar[tuple[str, ...]] = ("classification",)
     has_kernels = True
     most_ranking_rows = 600
     ranks_alone = False  # among many useless features, a margin drowns
 
-    @abstractmethod
     def gammas(self, columns: dict[str, np.ndarray]) -> np.ndarray:
-        """Each candidate's gamma, as the solver takes it."""
+        """Each candidate's gamma, as the solver takes it. A model without one has the linear kernel."""
+        return columns["gamma"] if "gamma" in self.space.parameters else np.full(len(columns["C"]), LINEAR)
 
     @abstractmethod
     def ranking_parameters(self, variance: float) -> dict[str, float]:
         """For an untuned fit that ranks features of this summed variance: a wide, soft margin."""
+
+    def in_target_units(self, data: FoldedRows, parameters: dict[str, float]) -> dict[str, float]:
+        """From values for a standardised target. A parameter that is left out takes its likeliest value."""
+        space = self.space.for_spread(data.target_spread)
+        return space.named(space.points(1, **parameters)[0] * space.spread_units)
 
     def work(self, n_rows: int, n_columns: int, n_folds: int) -> float:
         return distance_work(n_rows, n_columns) + _SOLVER_WORK_PER_ROW * n_rows * n_folds
@@ -63,7 +76,8 @@ class SupportVectorMachine(RankingModel):
         return work
 
     def solve(self, data: FoldedRows, mask: np.ndarray, parameters: dict[str, Any], control: Control) -> Solution:
-        """One fit, on the training rows of the first fold."""
+        """One fit, on the training rows of the first fold. A parameter that is left out takes its likeliest value."""
+        parameters = self.in_target_units(data, {}) | parameters
         workspace = _workspace(data, scratch_of(0), control)
         columns = {name: np.array([value], float) for name, value in parameters.items()}
         self._worker_in(workspace, data)(Batch.pending(mask[None], data.n_rows, control.halt), columns)
@@ -82,7 +96,7 @@ class SupportVectorMachine(RankingModel):
 
     def importances(self, data: FoldedRows, mask: np.ndarray, control: Control) -> np.ndarray:
         parameters = self.ranking_parameters(data.feature_variances[mask].sum() or 1)
-        return np.abs(self.sensitivities(data, mask, parameters, control))
+        return np.abs(self.sensitivities(data, mask, self.in_target_units(data, parameters), control))
 
     def fit(self, data: FoldedRows, parameters: dict[str, Any], control: Control) -> Predictor:
         solution = self.solve(data, np.ones(data.n_features, bool), parameters, control)
@@ -92,21 +106,8 @@ class SupportVectorMachine(RankingModel):
 class RbfSvm(SupportVectorMachine):
     name = "svm"
     title = "RBF SVM"
-    # The ranges are those of LIBSVM's guide. The papers search the kernel's width, which falls as gamma rises.
-    space = Space(
-        {
-            "C": Parameter(2.0**-5, 2.0**15, grid=(8, 1, 64, 1024), limits=(1e-12, 1e12), step=3),
-            "gamma": Parameter(
-                2.0**-15,
-                2.0**3,
-                grid=(1, 1 / 4, 1 / 16, 4, 1 / 64),
-                limits=ANY_GAMMA,
-                step=2,
-                descending=True,
-                per_variance=True,
-            ),
-        }
-    )
+    # The range of C is that of LIBSVM's guide.
+    space = Space({"C": Parameter(2.0**-5, 2.0**15, grid=(8, 1, 64, 1024), limits=ANY_C, step=3), "gamma": GAMMA})
 
     def trial_points(self) -> np.ndarray:
         return self.space.points(
@@ -115,6 +116,3 @@ class RbfSvm(SupportVectorMachine):
 
     def ranking_parameters(self, variance: float) -> dict[str, float]:
         return {"C": 4, "gamma": 0.5 / variance}
-
-    def gammas(self, columns: dict[str, np.ndarray]) -> np.ndarray:
-        return columns["gamma"]

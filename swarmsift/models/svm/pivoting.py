@@ -5,7 +5,8 @@ basis of free rows is held at one gradient, the intercept, through the inverse o
 matrix. A violating row then moves as far as it can in one step, and the whole basis moves with it.
 
 A place is an index into that matrix. Place 0 belongs to the intercept, the others to the rows of the basis,
-and `places` counts those in use. A row's excess is its gradient minus the intercept.
+and `places` counts those in use. A row's excess is its gradient, net of epsilon, minus the intercept. A row keeps
+to one side of zero from when it enters until it leaves.
 """
 
 from typing import NamedTuple
@@ -17,7 +18,7 @@ from swarmsift.models.kernels.lanes import peek
 from swarmsift.models.kernels.signals import is_halted
 
 from .row_cache import RowCache, fetch
-from .smo import TOLERANCE, Dual, clip, set_alpha
+from .smo import TOLERANCE, Dual, set_alpha, side_bounds
 
 MAX_BASIS = 1024  # its inverse takes 8 MB
 _ENTRANTS = 8  # rows tried in a round, between two updates of all gradients
@@ -37,6 +38,8 @@ class Basis(NamedTuple):
     column: np.ndarray  # (places,) scratch
     gradient: np.ndarray  # (rows,) as of the multipliers in `applied`
     applied: np.ndarray  # (rows,)
+    floor: np.ndarray  # (rows,) the bounds of a row that has entered, on its side of zero
+    ceiling: np.ndarray
     moved: np.ndarray  # the rows whose multipliers may differ from `applied`
     entrants: np.ndarray  # the rows to try in this round
 
@@ -51,6 +54,8 @@ def empty_basis(size: int) -> Basis:
         column=np.empty(places),
         gradient=np.empty(size),
         applied=np.empty(size),
+        floor=np.empty(size),
+        ceiling=np.empty(size),
         moved=np.empty(size + _ENTRANTS, np.int64),
         entrants=np.empty(_ENTRANTS, np.int64),
     )
@@ -173,8 +178,8 @@ def _ratio_test(dual: Dual, basis: Basis, sign: float, step: float, places: int)
     for place in range(1, places):
         member = np.uint64(basis.rows[place])
         rate = sign * basis.direction[place]
-        room_above = max(dual.upper[member] - dual.alpha[member], 0.0)
-        room_below = max(dual.alpha[member] - dual.lower[member], 0.0)
+        room_above = max(basis.ceiling[member] - dual.alpha[member], 0.0)
+        room_below = max(dual.alpha[member] - basis.floor[member], 0.0)
         room = room_above if rate > 0 else room_below
         if room < step * abs(rate):
             step = room / abs(rate)
@@ -193,7 +198,9 @@ def _enter(
     alpha = dual.alpha
     direction = basis.direction
     sign = 1.0 if excess > 0 else -1.0
-    bound = dual.upper[row] if excess > 0 else dual.lower[row]
+    positive = alpha[row] > 0 or (alpha[row] == 0 and excess > 0)
+    basis.floor[row], basis.ceiling[row] = side_bounds(dual, row, positive)
+    bound = basis.ceiling[row] if excess > 0 else basis.floor[row]
     curvature = _find_direction(basis, kernel_row, row, places)
     while True:
         step = abs(bound - alpha[row])
@@ -211,7 +218,7 @@ def _enter(
             break
 
         leaving = basis.rows[blocker]
-        alpha[leaving] = dual.upper[leaving] if sign * direction[blocker] > 0 else dual.lower[leaving]
+        alpha[leaving] = basis.ceiling[leaving] if sign * direction[blocker] > 0 else basis.floor[leaving]
         if places == _SMALLEST_BASIS:
             _restart(basis, row, kernel_row[row])
             return intercept + excess, places
@@ -224,9 +231,9 @@ def _enter(
 
 
 @inline
-def _violation(dual: Dual, row: int, excess: float) -> float:
-    """The size of the excess if the multiplier may move its way, and negative otherwise."""
-    return max(excess + dual.rise_penalty[row], dual.fall_penalty[row] - excess)
+def _gains(dual: Dual, row: int, gap: float) -> tuple[float, float]:
+    """The objective's slope as the multiplier rises, and as it falls. `gap` is its gradient minus the intercept."""
+    return gap + dual.rise_penalty[row], dual.fall_penalty[row] - gap
 
 
 @inner
@@ -237,7 +244,8 @@ def _choose_entrants(dual: Dual, basis: Basis, size: int, intercept: float) -> i
     for first in range(0, size, range_size):
         worst = _MAX_VIOLATION
         for row in range(np.uint64(first), np.uint64(min(first + range_size, size))):
-            violation = _violation(dual, row, basis.gradient[row] - intercept)
+            of_rise, of_fall = _gains(dual, row, basis.gradient[row] - intercept)
+            violation = max(of_rise, of_fall)
             if violation > worst:
                 worst = violation
                 basis.entrants[count] = row
@@ -246,11 +254,13 @@ def _choose_entrants(dual: Dual, basis: Basis, size: int, intercept: float) -> i
 
 
 @inline
-def _drift(basis: Basis, intercept: float, places: int) -> float:
+def _drift(dual: Dual, basis: Basis, intercept: float, places: int) -> float:
     """The largest excess of a basis row, which only rounding in the inverse makes other than zero."""
     drift = 0.0
     for place in range(1, places):
-        drift = max(drift, abs(basis.gradient[basis.rows[place]] - intercept))
+        row = basis.rows[place]
+        signed_epsilon = dual.epsilon[0] if basis.ceiling[row] > 0 else -dual.epsilon[0]
+        drift = max(drift, abs(basis.gradient[row] - signed_epsilon - intercept))
     return drift
 
 
@@ -264,16 +274,18 @@ def _pivot_round(
         basis.moved[at] = basis.rows[at + 1]
     for row in basis.entrants[:entrants]:
         kernel_row = cache.values[fetch(cache, row, row) :]
-        excess = basis.gradient[row] - intercept
+        gap = basis.gradient[row] - intercept
         for at in range(moved):  # this round's moves are not in the gradient yet
             other = np.uint64(basis.moved[at])
-            excess -= (dual.alpha[other] - basis.applied[other]) * kernel_row[other]
-        if _violation(dual, row, excess) > _MAX_VIOLATION:
+            gap -= (dual.alpha[other] - basis.applied[other]) * kernel_row[other]
+        of_rise, of_fall = _gains(dual, row, gap)
+        if max(of_rise, of_fall) > _MAX_VIOLATION:
+            excess = of_rise if of_rise > of_fall else -of_fall
             intercept, places = _enter(dual, basis, kernel_row, row, excess, intercept, places)
             basis.moved[moved] = row
             moved += 1
     for row in basis.moved[:moved]:
-        set_alpha(dual, row, clip(dual, row, dual.alpha[row]))
+        set_alpha(dual, row, min(max(dual.alpha[row], basis.floor[row]), basis.ceiling[row]))
     _apply_moves(cache, dual, basis, moved)
     return intercept, places
 
@@ -286,11 +298,12 @@ def pivot(cache: RowCache, dual: Dual, basis: Basis, free_row: int, halt: np.nda
     """
     _restart(basis, free_row, cache.values[fetch(cache, free_row, free_row) + free_row])
     places = _SMALLEST_BASIS
-    intercept = basis.gradient[free_row]
+    basis.floor[free_row], basis.ceiling[free_row] = side_bounds(dual, free_row, dual.alpha[free_row] > 0)
+    intercept = basis.gradient[free_row] + dual.rise_penalty[free_row]
     for rounds in range(1, _ROUNDS_PER_ROW * cache.size):  # noqa: B007
         entrants = _choose_entrants(dual, basis, cache.size, intercept)
         is_full = places + entrants >= len(basis.rows)
-        if entrants == 0 or is_full or _drift(basis, intercept, places) > _MAX_DRIFT or is_halted(halt):
+        if entrants == 0 or is_full or _drift(dual, basis, intercept, places) > _MAX_DRIFT or is_halted(halt):
             break
         intercept, places = _pivot_round(cache, dual, basis, entrants, intercept, places)
     _copy_gradients_to_smo(dual, basis, cache.size)

@@ -11,8 +11,7 @@ from swarmsift.models.contract import Outputs, Predictor
 from swarmsift.models.folded import FoldedRows
 from swarmsift.models.kernels.distances import LINEAR
 
-_KERNEL_VALUES_AT_ONCE = 250_000  # they stay in the processor's cache
-_FEWEST_ROWS_AT_ONCE = 128
+from .support import SupportVectors
 
 
 def _class_pairs(n_classes: int) -> np.ndarray:
@@ -27,9 +26,8 @@ class SvmPredictor(Predictor):
 
     classes: tuple[str, ...]
     C: float
-    gamma: float
     balanced: bool
-    vectors: np.ndarray  # (support vectors, columns), sorted by class
+    support: SupportVectors  # sorted by class
     ends: np.ndarray  # where each class's support vectors end
     coefficients: np.ndarray  # (support vectors, classes - 1)
     intercepts: np.ndarray  # (pairs,)
@@ -41,12 +39,12 @@ class SvmPredictor(Predictor):
         support = np.flatnonzero(multipliers.any(axis=1))
         support = support[np.argsort(data.truth[support], kind="stable")]
         labels = data.truth[support]
-        vectors = np.array(data.rows.matrix[:, support].T, float, order="C")
+        vectors = SupportVectors.of(data, support, gamma)
         against_others = np.arange(n_classes) != labels[:, None]
         coefficients = multipliers[support][against_others].reshape(len(support), n_classes - 1).astype(float)
         ends = np.bincount(labels, minlength=n_classes).cumsum()
         pair_intercepts = intercepts[tuple(_class_pairs(n_classes).T)]
-        fitted = cls(data.task.classes, C, gamma, data.balanced, vectors, ends, coefficients, pair_intercepts)
+        fitted = cls(data.task.classes, C, data.balanced, vectors, ends, coefficients, pair_intercepts)
         fitted._move_to_the_usual_kernel()
         return fitted
 
@@ -58,8 +56,8 @@ class SvmPredictor(Predictor):
             other = self.coefficients[self._spans[second], first]
             if len(own):
                 own[own.argmax()] -= own.sum() + other.sum()
-            if self.gamma == LINEAR:  # it solved with minus half the squared distance
-                norms = self._norms
+            if self.support.gamma == LINEAR:  # it solved with minus half the squared distance
+                norms = self.support.norms
                 self.intercepts[pair] -= (own @ norms[self._spans[first]] + other @ norms[self._spans[second]]) / 2
 
     @cached_property
@@ -69,10 +67,6 @@ class SvmPredictor(Predictor):
     @cached_property
     def _spans(self) -> list[slice]:
         return [slice(start, end) for start, end in itertools.pairwise([0, *self.ends])]
-
-    @cached_property
-    def _norms(self) -> np.ndarray:
-        return np.square(self.vectors).sum(axis=1)
 
     @cached_property
     def _sums_of_pairs(self) -> tuple[np.ndarray, np.ndarray]:
@@ -88,13 +82,7 @@ class SvmPredictor(Predictor):
         first, second = self._pairs.T
         return one_hot[second].sum(axis=0), one_hot[first] - one_hot[second]
 
-    def _decisions(self, matrix: np.ndarray) -> np.ndarray:
-        kernel = matrix @ self.vectors.T
-        if self.gamma != LINEAR:
-            kernel *= 2 * self.gamma
-            kernel -= self.gamma * self._norms
-            kernel -= self.gamma * np.square(matrix).sum(axis=1, keepdims=True)
-            np.exp(np.minimum(kernel, 0, out=kernel), out=kernel)
+    def _decisions(self, kernel: np.ndarray) -> np.ndarray:
         sums = np.hstack([kernel[:, span] @ self.coefficients[span] for span in self._spans])
         of_first, of_second = self._sums_of_pairs
         return sums[:, of_first] + sums[:, of_second] + self.intercepts
@@ -102,11 +90,10 @@ class SvmPredictor(Predictor):
     def predict(self, matrix: np.ndarray) -> Outputs[np.ndarray]:
         """The scores are scikit-learn's: for more than two classes, the votes plus a squeezed sum of the decisions."""
         n_pairs = len(self._pairs)
-        step = max(_KERNEL_VALUES_AT_ONCE // max(len(self.vectors), n_pairs), _FEWEST_ROWS_AT_ONCE)
         base_votes, vote_changes = self._votes
         votes, sums = [], []
-        for start in range(0, len(matrix), step):
-            decisions = self._decisions(matrix[start : start + step])
+        for kernel in self.support.kernels(matrix, n_pairs):
+            decisions = self._decisions(kernel)
             votes.append((decisions > 0) @ vote_changes + base_votes)
             sums.append(decisions @ vote_changes)
         all_votes, all_sums = np.concatenate(votes), np.concatenate(sums)
@@ -118,11 +105,9 @@ class SvmPredictor(Predictor):
         """An SVC that is fitted on a row of each class, to set it up, and then given this solution."""
         from sklearn.svm import SVC
 
-        kernel = {"kernel": "linear"} if self.gamma == LINEAR else {"gamma": self.gamma}
-        svc = SVC(C=self.C, class_weight="balanced" if self.balanced else None, **kernel)
-        svc.fit(np.zeros((len(self.classes), self.vectors.shape[1])), np.array(self.classes, object))
-        svc.support_ = np.arange(len(self.vectors), dtype=np.int32)
-        svc.support_vectors_ = self.vectors
+        svc = SVC(C=self.C, class_weight="balanced" if self.balanced else None, **self.support.kernel_arguments)
+        svc.fit(np.zeros((len(self.classes), self.support.vectors.shape[1])), np.array(self.classes, object))
+        self.support.give_to(svc)
         svc._n_support = np.diff(self.ends, prepend=0).astype(np.int32)
         svc._dual_coef_ = np.ascontiguousarray(self.coefficients.T)
         svc._intercept_ = self.intercepts
@@ -132,15 +117,8 @@ class SvmPredictor(Predictor):
         return svc
 
     def onnx(self, op: Any, matrix: str) -> Outputs[str]:
-        """ONNX's own SVM operator computes in float32, which is too coarse for a large C."""
-        row_norms = op("ReduceSum", op("Mul", matrix, matrix), 1)
-        sums = []
-        for span in self._spans:
-            kernel = op("MatMul", matrix, self.vectors[span].T)
-            if self.gamma != LINEAR:
-                squared = op("Sub", op("Add", row_norms, self._norms[span]), op("Add", kernel, kernel))
-                kernel = op("Exp", op("Mul", squared, -self.gamma))
-            sums.append(op("MatMul", kernel, self.coefficients[span]))
+        kernels = self.support.onnx_kernels(op, matrix, self._spans)
+        sums = [op("MatMul", kernel, self.coefficients[span]) for kernel, span in zip(kernels, self._spans)]
         side_by_side = op("Concat", *sums, axis=1)
         decisions = op("Add", *(op("Gather", side_by_side, places, axis=1) for places in self._sums_of_pairs))
         decisions = op("Add", decisions, self.intercepts)

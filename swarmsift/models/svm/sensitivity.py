@@ -1,7 +1,8 @@
 """How much each feature gives to a trained SVM's margin, summed over the class pairs.
 
 Throughout, `vectors` is the support vectors as (columns, vectors + padding), feature f owns the columns
-`offsets[f]:offsets[f + 1]`, and `alphas` is the signed multipliers as (vectors, opposing class).
+`offsets[f]:offsets[f + 1]`, and `alphas` is the signed multipliers as (vectors, opposing class). A regression
+has one class, which opposes itself.
 """
 
 import numpy as np
@@ -17,8 +18,10 @@ from swarmsift.models.kernels.signals import is_halted
 def _multiplier_products(labels: np.ndarray, alphas: np.ndarray, row: int, out: np.ndarray) -> None:
     """For each earlier vector, its multiplier times that of `row`, summed over the class pairs that hold both."""
     for other in range(row):
-        out[other] = alphas[other, labels[row]] * alphas[row, labels[other]]  # zero within one class
-        if labels[other] == labels[row]:
+        if labels[other] != labels[row]:
+            out[other] = alphas[other, labels[row]] * alphas[row, labels[other]]
+        else:
+            out[other] = 0
             for opposing in range(alphas.shape[1]):
                 out[other] += alphas[other, opposing] * alphas[row, opposing]
 
@@ -65,7 +68,10 @@ def _linear_losses(vectors: np.ndarray, offsets: np.ndarray, labels: np.ndarray,
     classes = range(alphas.shape[1])
     # parts[a][:, b] is what the vectors of class a add to the weights of its pair with class b.
     parts = [vectors[:, np.flatnonzero(labels == own)] @ alphas[labels == own].astype(float) for own in classes]
-    squared_weights = sum((parts[a][:, b] + parts[b][:, a]) ** 2 for a in classes for b in range(a))
+    if len(classes) == 1:
+        squared_weights = parts[0][:, 0] ** 2
+    else:
+        squared_weights = sum((parts[a][:, b] + parts[b][:, a]) ** 2 for a in classes for b in range(a))
     return np.add.reduceat(squared_weights, offsets[:-1]) / 2
 
 

@@ -1,8 +1,11 @@
 """Second-order sequential minimal optimisation (Fan, Chen and Lin 2005) on signed multipliers.
 
-It maximises `target · alpha - alpha · K · alpha / 2`, with each multiplier within its row's bounds and their
-sum fixed. A held-out row stays in the problem with both bounds zero, so that its decision value,
-`target - gradient + intercept`, comes for free.
+It maximises `target · alpha - epsilon * sum(|alpha|) - alpha · K · alpha / 2`, with each multiplier within its
+row's bounds and their sum fixed. A held-out row stays in the problem with both bounds zero, so that its decision
+value, `target - gradient + intercept`, comes for free.
+
+For classes, epsilon is zero and so is one bound of each row. In regression a multiplier may take either sign, and
+stands for both of libsvm's variables for its row. The objective bends at zero, so a step stops there as at a bound.
 """
 
 from typing import NamedTuple
@@ -35,13 +38,14 @@ _MIN_CURVATURE = 1e-12  # stands in for zero between equal rows; libsvm's tau
 class Dual(NamedTuple):
     """The dual problem and its current solution. Each array is (rows,), padded to whole blocks."""
 
-    target: np.ndarray  # the linear term: +1 or -1 for a class
+    target: np.ndarray  # the linear term: +1 or -1 for a class, or the number to predict
     alpha: np.ndarray  # the multipliers
     lower: np.ndarray
     upper: np.ndarray
     gradient: np.ndarray  # target - K · alpha, in float32 like the two below
-    rise_penalty: np.ndarray  # 0, or _BLOCKED when the multiplier is at its upper bound
-    fall_penalty: np.ndarray  # the same for the lower bound
+    rise_penalty: np.ndarray  # what epsilon adds to the gain of a rise, or _BLOCKED at the upper bound
+    fall_penalty: np.ndarray  # the same for a fall and the lower bound
+    epsilon: np.ndarray  # float32 (1,): in an array, since a tuple cannot change
 
 
 def empty_dual(size: int) -> Dual:
@@ -53,6 +57,7 @@ def empty_dual(size: int) -> Dual:
         gradient=np.empty(size, np.float32),
         rise_penalty=np.empty(size, np.float32),
         fall_penalty=np.empty(size, np.float32),
+        epsilon=np.zeros(1, np.float32),
     )
 
 
@@ -75,11 +80,20 @@ def clip(dual: Dual, row: int, value: float) -> float:
 
 
 @inline
+def side_bounds(dual: Dual, row: int, positive: bool) -> tuple[float, float]:
+    """The part of the row's range that lies on one side of zero."""
+    return (0.0, dual.upper[row]) if positive else (dual.lower[row], 0.0)
+
+
+@inline
 def set_alpha(dual: Dual, row: int, value: float) -> None:
     """Set one multiplier, and leave the gradients to the caller."""
     dual.alpha[row] = value
-    dual.rise_penalty[row] = 0 if value < dual.upper[row] else _BLOCKED
-    dual.fall_penalty[row] = 0 if value > dual.lower[row] else _BLOCKED
+    epsilon = dual.epsilon[0]  # gained by a move towards zero, and lost by one away from it
+    for_rise = epsilon if value < 0 else -epsilon
+    for_fall = epsilon if value > 0 else -epsilon
+    dual.rise_penalty[row] = for_rise if value < dual.upper[row] else _BLOCKED
+    dual.fall_penalty[row] = for_fall if value > dual.lower[row] else _BLOCKED
 
 
 @inline
@@ -152,12 +166,14 @@ def _choose_second(cache: RowCache, dual: Dual, gradient_i: float, start_i: int,
 @inline
 def _step_pair(dual: Dual, i: int, j: int, unbounded_step: float) -> float:
     """Raise multiplier i and lower multiplier j by as much of that step as their bounds allow, and return it."""
-    room_i = dual.upper[i] - dual.alpha[i]
-    room_j = dual.alpha[j] - dual.lower[j]
+    _, ceiling = side_bounds(dual, i, dual.alpha[i] >= 0)
+    floor, _ = side_bounds(dual, j, dual.alpha[j] > 0)
+    room_i = ceiling - dual.alpha[i]
+    room_j = dual.alpha[j] - floor
     step = min(unbounded_step, room_i, room_j)
     # Land exactly on a bound, which adding the step might miss by rounding.
-    set_alpha(dual, i, dual.upper[i] if step == room_i else dual.alpha[i] + step)
-    set_alpha(dual, j, dual.lower[j] if step == room_j else dual.alpha[j] - step)
+    set_alpha(dual, i, ceiling if step == room_i else dual.alpha[i] + step)
+    set_alpha(dual, j, floor if step == room_j else dual.alpha[j] - step)
     return step
 
 
@@ -181,5 +197,6 @@ def take_steps(cache: RowCache, dual: Dual, limit: int) -> tuple[int, bool]:
 
         start_j = fetch(cache, j, i)
         curvature = 2 * max(diagonal - cache.values[start_i + j], _MIN_CURVATURE)
-        step = np.float32(_step_pair(dual, i, j, (gradient_i - dual.gradient[j]) / curvature))
+        slope = gradient_i - dual.gradient[j] + dual.fall_penalty[j]
+        step = np.float32(_step_pair(dual, i, j, slope / curvature))
     return limit, False

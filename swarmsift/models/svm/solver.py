@@ -7,7 +7,7 @@ from swarmsift.models.kernels.signals import is_halted
 
 from .pivoting import MAX_BASIS, Basis, pivot, recompute_gradients
 from .row_cache import RowCache
-from .smo import Dual, clip, extreme_gradients, move, set_alpha, take_steps
+from .smo import Dual, clip, extreme_gradients, move, set_alpha, side_bounds, take_steps
 
 # A fit gives up after the larger of these. libsvm's limit has the same form.
 _MIN_STEP_LIMIT = 2_000_000
@@ -30,7 +30,8 @@ def warm_start(cache: RowCache, dual: Dual) -> None:
     for row in range(cache.size):
         if abs(surplus) < _NEGLIGIBLE_SUM:
             break
-        value = clip(dual, row, dual.alpha[row] - surplus)
+        floor, ceiling = side_bounds(dual, row, dual.alpha[row] > 0)
+        value = min(max(dual.alpha[row] - surplus, floor), ceiling)
         if abs(value) < abs(dual.alpha[row]):
             surplus += value - dual.alpha[row]
             move(cache, dual, row, value)
@@ -38,7 +39,7 @@ def warm_start(cache: RowCache, dual: Dual) -> None:
 
 @inner
 def _free_rows(dual: Dual, size: int) -> tuple[int, int]:
-    """How many multipliers are strictly within their bounds, and the row of the last one."""
+    """How many multipliers are neither zero nor at a bound, and the row of the last one."""
     count = last = 0
     for row in range(size):
         is_free = dual.rise_penalty[row] + dual.fall_penalty[row] == 0
@@ -89,19 +90,21 @@ def solve(cache: RowCache, dual: Dual, basis: Basis, pivot_early: bool, halt: np
 def find_intercept(dual: Dual, size: int) -> tuple[float, float]:
     """The intercept as libsvm sets it, and the width of the interval in which any other would be optimal too.
 
-    It is the mean gradient of the free rows. Without any, it is the middle of that interval.
+    It is the mean gradient of the free rows, net of epsilon. Without any, it is the middle of that interval.
     """
     total = 0.0
     free = 0
     for row in range(size):
-        to_bound = min(dual.upper[row] - dual.alpha[row], dual.alpha[row] - dual.lower[row])
-        is_free = to_bound > _AT_BOUND * (dual.upper[row] - dual.lower[row])
-        total += dual.gradient[row] if is_free else 0.0
+        floor, ceiling = side_bounds(dual, row, dual.alpha[row] > 0)
+        to_bound = min(ceiling - dual.alpha[row], dual.alpha[row] - floor)
+        is_free = to_bound > _AT_BOUND * (ceiling - floor)
+        total += dual.gradient[row] + dual.rise_penalty[row] if is_free else 0.0
         free += is_free
     if free > 0:
         return total / free, 0.0
     for row in range(size):
-        nearer_upper = dual.upper[row] - dual.alpha[row] < dual.alpha[row] - dual.lower[row]
-        set_alpha(dual, row, dual.upper[row] if nearer_upper else dual.lower[row])
+        floor, ceiling = side_bounds(dual, row, dual.alpha[row] > 0)
+        nearer_ceiling = ceiling - dual.alpha[row] < dual.alpha[row] - floor
+        set_alpha(dual, row, ceiling if nearer_ceiling else floor)
     low, high = extreme_gradients(dual, size)
     return (np.float64(low) + high) / 2, np.float64(high) - low

@@ -1,11 +1,11 @@
-"""Predicts the held-out rows of a fold as libsvm does: each class pair casts one vote."""
+"""Labels or scores the held-out rows of a fold as scikit-learn does: each class pair casts one vote."""
 
 import numpy as np
 
 from swarmsift.compiled import inline, inner
 from swarmsift.models.batch import Batch, Rows
 from swarmsift.models.kernels.distances import pack, padded, similarity, to_one_row
-from swarmsift.models.kernels.lanes import WIDTH, load, multiply_add, peek, store
+from swarmsift.models.kernels.lanes import WIDTH, if_less, load, maximum, multiply_add, peek, store
 from swarmsift.models.kernels.signals import is_halted
 
 from .memory import SUPPORT_AT_ONCE, Classes, Fit, Workspace
@@ -71,6 +71,47 @@ def _most_voted(work: Workspace, intercepts: np.ndarray, n_classes: int, lane: i
     return winner
 
 
+@inner
+def _score(work: Workspace, intercepts: np.ndarray, queries: np.ndarray, n_classes: int, out: np.ndarray) -> None:
+    """Write scikit-learn's decision function of the queries in `work.sums` to their rows of `out`."""
+    for a in range(n_classes):
+        store(work.votes, a * WIDTH, 0)
+        store(work.leads, a * WIDTH, 0)
+    for a in range(n_classes):
+        votes = load(work.votes, a * WIDTH)
+        lead = load(work.leads, a * WIDTH)
+        for b in range(a + 1, n_classes):
+            from_a = load(work.sums, (a * n_classes + b) * WIDTH)
+            from_b = load(work.sums, (b * n_classes + a) * WIDTH)
+            decision_value = from_a + from_b + intercepts[a, b]
+            votes = votes + if_less(0, decision_value, 1, 0)
+            lead = lead + decision_value
+            store(work.votes, b * WIDTH, load(work.votes, b * WIDTH) + if_less(0, decision_value, 0, 1))
+            store(work.leads, b * WIDTH, load(work.leads, b * WIDTH) - decision_value)
+        squeezed = lead / ((maximum(lead, lead * -1) + 1) * 3)  # within a third of a vote, so it only breaks ties
+        store(work.leads, a * WIDTH, lead if n_classes == 2 else votes + squeezed)
+    first_scored = n_classes - out.shape[1]  # of two classes, only the second has a score
+    for lane in range(len(queries)):
+        for a in range(first_scored, n_classes):
+            out[queries[lane], a - first_scored] = peek(work.leads, a * WIDTH + lane)
+
+
+@inline
+def _score_from_margins(rows: Rows, batch: Batch, work: Workspace, candidate: int, fold: int) -> int:
+    """With two classes, score the labelled rows. Lists the fold's others in `work.undecided`, and counts them."""
+    undecided = 0
+    for row in range(len(rows.labels)):
+        if rows.folds[row] != fold:
+            continue
+        if rows.n_classes == 2 and rows.labels[row] < 2:
+            margin = batch.margins[candidate, row]
+            batch.outputs[candidate, row, 0] = margin if rows.labels[row] == 1 else -margin
+        else:
+            work.undecided[undecided] = row
+            undecided += 1
+    return undecided
+
+
 @inline
 def _predict_from_margins(rows: Rows, batch: Batch, work: Workspace, candidate: int, fold: int) -> int:
     """Predict the rows that need no vote: those whose class won all its pairs, and all if there are two classes.
@@ -109,8 +150,12 @@ def _list_support(classes: Classes, coefficients: np.ndarray, out: np.ndarray) -
 
 @inner
 def predict_fold(rows: Rows, classes: Classes, batch: Batch, work: Workspace, fit: Fit, fold: int) -> None:
-    """Write the candidate's predictions for one fold, once all its class pairs are trained."""
-    undecided = _predict_from_margins(rows, batch, work, fit.candidate, fold)
+    """Write the candidate's labels or scores for one fold, once all its class pairs are trained."""
+    wants_scores = batch.outputs.shape[2] > 0
+    if wants_scores:
+        undecided = _score_from_margins(rows, batch, work, fit.candidate, fold)
+    else:
+        undecided = _predict_from_margins(rows, batch, work, fit.candidate, fold)
     if undecided == 0:
         return
     intercepts = work.intercepts[fold - fit.first_fold]
@@ -123,5 +168,8 @@ def predict_fold(rows: Rows, classes: Classes, batch: Batch, work: Workspace, fi
             return
         queries = work.undecided[first : min(first + WIDTH, undecided)]
         _sum_over_support(rows, classes, work, fit, fold, queries, support)
+        if wants_scores:
+            _score(work, intercepts, queries, rows.n_classes, batch.outputs[fit.candidate])
+            continue
         for lane in range(len(queries)):
             batch.predictions[fit.candidate, queries[lane]] = _most_voted(work, intercepts, rows.n_classes, lane)
