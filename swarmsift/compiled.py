@@ -1,4 +1,4 @@
-"""The three ways in which this package compiles a function."""
+"""The ways in which this package compiles a function."""
 
 from collections.abc import Callable
 from typing import Any
@@ -22,3 +22,5 @@ def kernel(function: Callable[..., Any]) -> Any:
 inner = njit(_nrt=False, no_cpython_wrapper=True, **_COMMON)
 # The same, for a function so short that passing its tuples of arrays would cost more than its work.
 inline = njit(_nrt=False, no_cpython_wrapper=True, forceinline=True, **_COMMON)
+# As `inner`, but free to reorder its sums, without which a loop that adds up floats is not vectorised.
+summing = njit(_nrt=False, no_cpython_wrapper=True, fastmath={"reassoc", "contract", "nsz"}, **_COMMON)

@@ -1,7 +1,7 @@
 import numpy as np
 
 from .counts import ratio
-from .ranking import RankingMetric
+from .ranking import Curves, RankingMetric
 
 
 class AveragePrecision(RankingMetric):
@@ -10,6 +10,5 @@ class AveragePrecision(RankingMetric):
     name = "average_precision"
     title = "average precision"
 
-    def of_ties(self, members: np.ndarray, others: np.ndarray) -> np.ndarray:
-        precisions = ratio(members.cumsum(axis=1), (members + others).cumsum(axis=1))
-        return ratio((members * precisions).sum(axis=1), members.sum(axis=1))
+    def of_each_class(self, curves: Curves) -> np.ndarray:
+        return np.minimum(ratio(curves.precisions, curves.members), 1)  # rounding could pass 1

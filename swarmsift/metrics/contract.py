@@ -38,7 +38,7 @@ class SmoothMetric(Metric):
 
     @abstractmethod
     def row_losses(self, task: Any, truth: np.ndarray, outputs: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """(candidates, rows), 0 being perfect, from `weights` of shape (rows,).
+        """(candidates, rows), from `weights` of shape (rows,). A perfect candidate has 0 throughout.
 
         Their weighted mean, in which classes count the same if the metric balances them, rises as the metric worsens.
         """

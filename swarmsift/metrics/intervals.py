@@ -10,10 +10,14 @@ import numpy as np
 from swarmsift.tables.splits import sample
 from swarmsift.tables.tasks import Classification, Task
 
-from .registry import metrics_of
+from .contract import Metric
+from .counts import Counts, LabelMetric
+from .ranking import Curves, RankingMetric
+from .registry import metrics, metrics_of
 
 N_DRAWS = 1000
 _MOST_ROWS = 4000  # more are stood for by a sample, each row of which draws the weight of all that it stands for
+_BLOCKS = 8  # the weights are drawn in parts, so that they are never in memory twice
 Draws = dict[str, np.ndarray]  # plausible values of each metric
 
 
@@ -28,12 +32,23 @@ class Answers(NamedTuple):
 
 
 def _values(task: Task, truth: np.ndarray, answers: Answers, weights: np.ndarray) -> Draws:
-    values = {}
-    for metric in metrics_of(task.name):
-        outputs = answers.predicted if metric.needs in ("labels", "values") else answers.probabilities
-        assert outputs is not None
-        values[metric.name] = metric.value(task, truth, outputs[None], weights)
-    return values
+    """The rows are counted once and sorted once, for all metrics and weightings."""
+    predicted = answers.predicted[None]
+    if not isinstance(task, Classification):
+        return {metric.name: metric.value(task, truth, predicted, weights) for metric in metrics_of(task.name)}
+    assert answers.probabilities is not None
+    probabilities = answers.probabilities[None]
+    counts = Counts.of(len(task.classes), truth, predicted, weights)
+    curves = Curves.of(task, truth, probabilities, weights)
+
+    def value(metric: Metric) -> np.ndarray:
+        if isinstance(metric, LabelMetric):
+            return metric.of_counts(counts, task.positive)
+        if isinstance(metric, RankingMetric):
+            return metric.of_curves(curves)
+        return metric.value(task, truth, predicted if metric.needs == "labels" else probabilities, weights)
+
+    return {metric.name: value(metric) for metric in metrics_of(task.name)}
 
 
 def measure(task: Task, truth: np.ndarray, answers: Answers, weights: np.ndarray) -> dict[str, float]:
@@ -55,6 +70,17 @@ def _with_imagined_errors(task: Classification, truth: np.ndarray, answers: Answ
     return np.append(truth, present), Answers(predicted, probabilities)
 
 
+def _recentred(draws: Draws, on_the_sample: dict[str, float], on_all: dict[str, float]) -> Draws:
+    """Moves a sample's draws to the value of all the rows, but not beyond what a metric can be."""
+    moved = {}
+    for name, values in draws.items():
+        metric = metrics()[name]
+        lowest = 0 if metric.is_share or not metric.greater_is_better else -np.inf
+        highest = 1 if metric.greater_is_better else np.inf
+        moved[name] = np.clip(values + (on_all[name] - on_the_sample[name]), lowest, highest)
+    return moved
+
+
 def bootstrap(
     task: Task,
     truth: np.ndarray,
@@ -70,21 +96,25 @@ def bootstrap(
     """
     strata = task.strata(truth)
     rows = sample(strata, _MOST_ROWS, rng)
-    stands_for = (np.bincount(strata) / np.maximum(np.bincount(strata[rows], minlength=strata.max() + 1), 1))[
-        strata[rows]
-    ]
-    drawn = rng.gamma(stands_for * _independence(groups), size=(N_DRAWS, len(rows))) * weights[rows]
+    sampled = strata[rows]
+    stands_for = np.bincount(strata)[sampled] / np.bincount(sampled)[sampled]
+    n_imagined = len(np.unique(sampled)) if isinstance(task, Classification) else 0
+    drawn = np.empty((N_DRAWS, len(rows) + n_imagined))
+    shapes = stands_for * _independence(groups)
+    for some in np.array_split(drawn, _BLOCKS):
+        np.multiply(rng.standard_gamma(shapes, (len(some), len(rows))), weights[rows], out=some[:, : len(rows)])
     all_draws = []
     for answers in rivals:
-        own_truth, own_answers, own_weights = truth[rows], answers.of_rows(rows), drawn
-        on_the_sample = measure(task, own_truth, own_answers, stands_for * weights[rows])
+        on_the_sample = truth[rows], answers.of_rows(rows)
         if isinstance(task, Classification):
-            own_truth, own_answers = _with_imagined_errors(task, own_truth, own_answers)
-            n_imagined = len(own_truth) - len(rows)
-            own_weights = np.hstack([drawn, rng.gamma(1 / n_imagined, size=(N_DRAWS, n_imagined))])
-        draws = _values(task, own_truth, own_answers, own_weights)
-        on_all = measure(task, truth, answers, weights)
-        all_draws.append({name: values + (on_all[name] - on_the_sample[name]) for name, values in draws.items()})
+            drawn[:, len(rows) :] = rng.standard_gamma(1 / n_imagined, (N_DRAWS, n_imagined))
+            draws = _values(task, *_with_imagined_errors(task, *on_the_sample), drawn)
+        else:
+            draws = _values(task, *on_the_sample, drawn)
+        if len(rows) < len(truth):
+            of_sample = measure(task, *on_the_sample, stands_for * weights[rows])
+            draws = _recentred(draws, of_sample, measure(task, truth, answers, weights))
+        all_draws.append(draws)
     return all_draws
 
 

@@ -18,7 +18,11 @@ class LogLoss(MeanLoss):
     def row_losses(
         self, task: Classification, truth: np.ndarray, outputs: np.ndarray, weights: np.ndarray
     ) -> np.ndarray:
-        of_true_class = np.ascontiguousarray(outputs[:, np.arange(len(truth)), truth], float)
+        # Calibration lays its probabilities out by class, so in a search this copies nothing.
+        flat = outputs.transpose(0, 2, 1).reshape(len(outputs), -1)
+        of_true_class = flat.take(truth.astype(np.int64) * len(truth) + np.arange(len(truth)), axis=1).astype(
+            float, copy=False
+        )
         return -np.log(of_true_class.clip(_SUREST, 1 - _SUREST))
 
     def row_unit(self, task: Classification, truth: np.ndarray, weights: np.ndarray) -> float:

@@ -7,17 +7,20 @@ import numpy as np
 from swarmsift.tables.tasks import Regression
 
 from .contract import SmoothMetric
-from .counts import ratio
 
 
 def weighted_means(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Along the last axis. Not by BLAS, whose rounding would depend on the other candidates of a batch."""
-    return ratio(np.einsum("...r,...r->...", values, weights), weights.sum(axis=-1))
+    """Each is (cases, rows), or has a single row that serves every case."""
+    from .kernels.means import fill_means  # reading a result must not load Numba
+
+    means = np.empty(max(len(values), len(weights)))
+    fill_means(np.ascontiguousarray(values, float), np.ascontiguousarray(weights, float), means)
+    return means
 
 
 def weighted_variances(truth: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """One for each weighting, and exactly 0 for a constant target."""
-    centred = truth - np.partition(truth, len(truth) // 2)[len(truth) // 2]
+    centred = truth[None] - np.partition(truth, len(truth) // 2)[len(truth) // 2]
     return np.maximum(weighted_means(centred**2, weights) - weighted_means(centred, weights) ** 2, 0)
 
 
@@ -41,4 +44,4 @@ class SquaredError(MeanLoss):
         return (outputs - truth) ** 2
 
     def row_unit(self, task: Regression, truth: np.ndarray, weights: np.ndarray) -> float:
-        return float(weighted_variances(truth, weights)) or 1.0
+        return float(weighted_variances(truth, weights[None])[0]) or 1.0

@@ -44,3 +44,8 @@ class Batch(NamedTuple):
             ticket=np.zeros(1, np.int64),
             halt=halt,
         )
+
+    def part(self, some: slice) -> "Batch":
+        """A view of some candidates, to be read."""
+        filled = self.predictions[some], self.margins[some], self.outputs[some], self.status[some]
+        return Batch(self.masks[some], *filled, self.ticket, self.halt)

@@ -10,7 +10,7 @@ import numpy as np
 from swarmsift.control import Control
 from swarmsift.metrics.calibration import self_calibrated
 from swarmsift.metrics.contract import Metric
-from swarmsift.threads import run_on, scratch_of
+from swarmsift.threads import map_on, run_on, scratch_of
 
 from .batch import PENDING, Batch
 from .contract import Model, Worker
@@ -19,6 +19,9 @@ from .folded import FoldedRows
 # In the units of `Model.work`.
 _WORK_FOR_A_THREAD = 3e6  # less is done before another thread would wake
 _WORK_PER_CHECKPOINT = 2e10  # about two seconds
+# A cell is one number that a model gives for one row.
+_MOST_CELLS_IN_A_BATCH = 2**24  # 64 MB, unless a single candidate has more
+_CELLS_IN_A_SUMMARY = 2**15  # few enough to stay in the cache, and enough to wake a thread for
 
 
 class Scores(NamedTuple):
@@ -58,8 +61,7 @@ class CrossValidator:
 
     def predict(self, masks: np.ndarray, parameters: np.ndarray) -> Batch:
         """Out-of-fold outputs. Candidates that the clock cut off stay PENDING."""
-        n_outputs = 0 if self.metric.needs == "labels" else self.data.task.n_outputs
-        batch = Batch.pending(masks, self.data.n_rows, self.control.halt, n_outputs)
+        batch = Batch.pending(masks, self.data.n_rows, self.control.halt, self._n_outputs)
         columns = self.model.space.columns(parameters)
         n_threads = min(self.control.threads, len(masks), 1 + int(len(masks) * self.work / _WORK_FOR_A_THREAD))
         for thread in range(len(self._workers), n_threads):
@@ -69,13 +71,20 @@ class CrossValidator:
         return batch
 
     def summarise(self, masks: np.ndarray, parameters: np.ndarray, summary: Callable[[Batch], np.ndarray]) -> Scores:
-        """One row of `summary` for each candidate, computed in pieces that the checkpoint remembers."""
+        """One row of `summary` for each candidate, computed in pieces that the checkpoint remembers.
+
+        `summary` is called on several threads at once, each time with a few candidates.
+        """
 
         def compute(piece: slice) -> np.ndarray:
             batch = self.predict(masks[piece], parameters[piece])
-            return np.column_stack([batch.status, summary(batch)])
+            size = max(_CELLS_IN_A_SUMMARY // (self.data.n_rows * max(self._n_outputs, 1)), 1)
+            parts = [batch.part(slice(start, start + size)) for start in range(0, len(batch.masks), size)]
+            return np.column_stack([batch.status, np.concatenate(map_on(self.control.threads, summary, parts))])
 
         step = int(np.clip(_WORK_PER_CHECKPOINT / self.work, 8, 512))
+        cells = self.data.n_rows * (self._n_outputs + 2)  # with a label and a margin
+        step = min(step, max(_MOST_CELLS_IN_A_BATCH // cells, 1))
         pieces = []
         for start in range(0, len(masks), step):
             piece = slice(start, start + step)
@@ -103,8 +112,12 @@ class CrossValidator:
         if self.metric.needs == "values":
             return data.target_mean + data.target_spread * outputs[:, :, 0].astype(float)
         if self.metric.needs == "scores" and data.task.n_outputs == 1:  # calibrating would not change their order
-            return np.concatenate([-outputs, outputs], axis=2)
+            return np.stack([-outputs[:, :, 0], outputs[:, :, 0]], axis=1).transpose(0, 2, 1)
         return self_calibrated(outputs, data.truth[held], data.rows.weights[held], data.rows.n_classes)
+
+    @property
+    def _n_outputs(self) -> int:
+        return 0 if self.metric.needs == "labels" else self.data.task.n_outputs
 
     @cached_property
     def _held_out(self) -> np.ndarray | slice:
