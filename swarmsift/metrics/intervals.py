@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swarmsift.tables.splits import sample
 from swarmsift.tables.tasks import Classification, Task
 
 from .contract import Metric
@@ -61,12 +60,22 @@ def _independence(groups: np.ndarray) -> float:
     return sizes.sum() / (sizes**2).sum()
 
 
+def _of_a_typical_outsider(label: int, truth: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+    """The probabilities of the median row among those of other classes, or without any, even odds."""
+    outsiders = np.flatnonzero(truth != label)
+    if not len(outsiders):
+        return np.full(probabilities.shape[1], 1 / probabilities.shape[1])
+    middle = len(outsiders) // 2
+    return probabilities[outsiders[probabilities[outsiders, label].argpartition(middle)[middle]]]
+
+
 def _with_imagined_errors(task: Classification, truth: np.ndarray, answers: Answers) -> tuple[np.ndarray, Answers]:
-    """One more row of each class, which gets a wrong label and even odds."""
+    """One more row of each class, which gets a wrong label and is scored as if it were of another class."""
     assert answers.probabilities is not None
     present, n_classes = np.unique(truth), len(task.classes)
     predicted = np.append(answers.predicted, (present + 1) % n_classes)
-    probabilities = np.vstack([answers.probabilities, np.full((len(present), n_classes), 1 / n_classes)])
+    imagined = [_of_a_typical_outsider(label, truth, answers.probabilities) for label in present]
+    probabilities = np.vstack([answers.probabilities, *imagined])
     return np.append(truth, present), Answers(predicted, probabilities)
 
 
@@ -94,6 +103,8 @@ def bootstrap(
     With classes each rival also gets one imagined error, spread over them, so that a perfect score on few rows has
     an interval too.
     """
+    from swarmsift.tables.splits import sample  # reading a result must not load Numba
+
     strata = task.strata(truth)
     rows = sample(strata, _MOST_ROWS, rng)
     sampled = strata[rows]

@@ -113,7 +113,8 @@ class CrossValidator:
             return data.target_mean + data.target_spread * outputs[:, :, 0].astype(float)
         if self.metric.needs == "scores" and data.task.n_outputs == 1:  # calibrating would not change their order
             return np.stack([-outputs[:, :, 0], outputs[:, :, 0]], axis=1).transpose(0, 2, 1)
-        return self_calibrated(outputs, data.truth[held], data.rows.weights[held], data.rows.n_classes)
+        probabilities = self_calibrated(outputs, data.truth[held], data.rows.weights[held], data.rows.n_classes)
+        return probabilities.astype(np.float32) if self.metric.needs == "scores" else probabilities  # quicker to sort
 
     @property
     def _n_outputs(self) -> int:

@@ -3,7 +3,6 @@
 import numpy as np
 
 from swarmsift.control import Control
-from swarmsift.metrics.registry import metrics
 from swarmsift.models.registry import models
 from swarmsift.optimizers.registry import optimizers
 from swarmsift.tables.table import Column, Table
@@ -23,8 +22,7 @@ def warm_up() -> None:
     jobs: list[dict] = [{"optimizer": name} for name, optimizer in optimizers().items() if optimizer.has_kernels]
     for task in (Classification.name, Regression.name):
         jobs += [{"task": task, "classifier": name} for name, model in models(task).items() if model.has_kernels]
-    jobs += [
-        {"metric": name, "validation": {"test_size": 0.3}} for name, metric in metrics().items() if metric.searchable
-    ]
+    # Validation computes every metric, and a search by AUC adds the kernels that only a search uses.
+    jobs.append({"metric": "roc_auc", "validation": {"test_size": 0.3}})
     for job in jobs:
         select(table, Spec.parse(_SMALL | job), control=Control(1))

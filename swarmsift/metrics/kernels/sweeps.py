@@ -101,7 +101,7 @@ def _enter(
 def add_lost_pairs(
     scores: np.ndarray, orders: np.ndarray, truth: np.ndarray, classes: np.ndarray, weights: np.ndarray, out: np.ndarray
 ) -> None:
-    """Adds to `out`, (candidates, rows), the share of each class's pairs that a row loses for each unit of its weight."""
+    """Adds to `out`, (candidates, rows), the share of each class's pairs that a row loses, over its weight."""
     for at in range(len(classes)):
         label = classes[at]
         all_members = all_others = 0.0
