@@ -67,6 +67,7 @@ def encode(table: Table) -> Iterator[bytes]:
         "levels": table.levels,
         "target": table.target,
         "spellings": table.spellings,
+        "zero_padded": table.zero_padded,
         "verbatim": table.verbatim,
         "read_as": table.read_as,
     }
@@ -79,7 +80,7 @@ def encode(table: Table) -> Iterator[bytes]:
 def _from_format_1(header: dict[str, Any]) -> dict[str, Any]:
     """It kept the spellings of the target alone."""
     spellings = {header["target"]: header["spellings"]} if header["spellings"] else {}
-    return header | {"format": 2, "spellings": spellings, "verbatim": [], "read_as": {}}
+    return header | {"format": 2, "spellings": spellings, "zero_padded": {}, "verbatim": [], "read_as": {}}
 
 
 def decode(read_part: Callable[[int], bytes]) -> Table:
@@ -99,5 +100,5 @@ def decode(read_part: Callable[[int], bytes]) -> Table:
     part_cells = header["part_cells"]
     for number, start in enumerate(range(0, len(cells), part_cells), 1):
         cells[start : start + part_cells] = decode_cells(read_part(number))
-    described = {name: header[name] for name in ("levels", "target", "spellings", "verbatim", "read_as")}
+    described = {name: header[name] for name in ("levels", "target", "spellings", "zero_padded", "verbatim", "read_as")}
     return Table(columns, values, **described)

@@ -37,6 +37,7 @@ class Table:
     levels: dict[str, list[str]] = field(default_factory=dict)
     target: str | None = None
     spellings: dict[str, dict[str, str]] = field(default_factory=dict)  # how a column wrote its numbers: 1 as +1
+    zero_padded: dict[str, int] = field(default_factory=dict)  # the length of a column's codes, such as 02139
     verbatim: list[str] = field(default_factory=list)  # columns whose texts were declared, and so are all distinct
     read_as: dict[str, Any] = field(default_factory=dict)  # what is needed to read further rows the same way
     warnings: list[Notice] = field(default_factory=list)  # from reading its file. The dataset stores them
@@ -51,7 +52,9 @@ class Table:
 
     @property
     def id_column(self) -> str | None:
-        return next((column.name for column in self.columns if column.kind == "identifier"), None)
+        """The one that the upload named, or else the first."""
+        identifiers = (column.name for column in self.columns if column.kind == "identifier")
+        return self.read_as.get("id_column") or next(identifiers, None)
 
     def position(self, name: str, field: str) -> int:
         if name not in self.positions:
@@ -66,7 +69,8 @@ class Table:
         if name in self.levels:
             return codes, [self.levels[name][int(code)] for code in distinct]
         spellings = self.spellings.get(name, {})
-        return codes, [spellings.get(text, text) for text in map(number_text, distinct.tolist())]
+        width = self.zero_padded.get(name, 0)
+        return codes, [spellings.get(text, text).zfill(width) for text in map(number_text, distinct.tolist())]
 
     def read_like(self, other: "Table", names: Sequence[str]) -> np.ndarray:
         """The named columns of `other` in this table's numbers. A new category counts as missing."""

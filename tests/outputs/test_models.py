@@ -6,6 +6,7 @@ import json
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 
 from tests.support.servers import PATIENCE_S
@@ -110,6 +111,16 @@ def test_rows_without_a_header_are_matched_by_position_or_refused(embedded):
             == ["a", "b"] * 10
         )
     assert predict(embedded, job, frame.iloc[:, 1:3].to_csv(index=False, header=False)).status_code == 422
+
+
+def test_the_reduced_table_starts_with_the_id_and_keeps_what_was_written(embedded):
+    frame = planted(40, 1).round(3).astype(str).assign(zip=["02139", "10001", "94110", "00501"] * 10)
+    frame = frame.assign(visit=[f"{at * 7:05}" for at in range(40)], **{"class": ["1.0", "0.0"] * 20})
+    job = embedded.submit(embedded.dataset(frame, id_column="visit"), wait=PATIENCE_S, **ALL)
+    reduced = pd.read_csv(io.StringIO(embedded.client.get(job["links"]["data.csv"]).text), dtype=str)
+    assert reduced.to_dict("list") == frame[["visit", "x0", "zip", "class"]].to_dict("list")
+    assert list(reduced) == ["visit", "x0", "zip", "class"]
+    assert set(predict(embedded, job, frame).json()["predictions"]) == {"0.0", "1.0"}
 
 
 def test_the_reduced_table_keeps_its_numbers_and_runs_no_formula(embedded):

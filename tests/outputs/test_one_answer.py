@@ -128,6 +128,7 @@ def spoil(rng, frame, name, share, ways):
 def spoil_numbers(rng, frame, decimal):
     money = ["${:,.2f}".format, "{:,.2f} $".format, lambda n: f"(${-n:,.2f})" if n < 0 else f"+{n}", "{:e}".format]
     spoil(rng, frame, "income", 0.6, money)
+    spoil(rng, frame, "visits", 0.2, ["<1", "3+", "<LOD"])
     spoil(rng, frame, "weight", 0.6, ["{} kg".format, " {}kg ".format, lambda n: str(n).replace("-", "\N{MINUS SIGN}")])
     for name in ("income", "weight", "visits"):
         marks = str.maketrans(".,", ",." if decimal == "," else ".,")
@@ -213,7 +214,10 @@ def glued(*pieces):
 
 
 @settings(max_examples=1500)
-@given(glued(*"0125.,' -+()$%<>e", "234", "kg", "\xa0", "\N{MINUS SIGN}", "NA", "inf", "²"), st.sampled_from(".,"))
+@given(
+    glued(*"0125.,' -+()$%<>e", "234", "kg", "years", "BDL", ".a", "<=", "\xa0", "\N{MINUS SIGN}", "NA", "inf", "²"),
+    st.sampled_from(".,"),
+)
 def test_the_rewrites_make_the_number_that_the_service_reads(text, decimal):
     expected = numbers.parse([text.strip()], decimal)[0][0]
     if "²" in text or (np.isnan(expected) and not numbers.is_gap(text.strip())):

@@ -108,22 +108,25 @@ def number_rewrites(decimal: str | None) -> list[Rewrite]:
         return [(",", " (an ambiguous comma) "), *number_rewrites(".")]
     gap = _any_of([GAP, _padded(f"(?i:{'|'.join(map(_literal, sorted(numbers.MISSING_NUMBERS)))})")])
     plain = ("" if decimal == "." else r"(?!.*\.)") + f"(?ai:{numbers.PLAIN.pattern})"
-    size = rf"(?={numbers.DIGITS[decimal].pattern}([eE].*)?\Z)"
+    size = rf"(?={numbers.DIGITS[decimal].pattern}([eE].*)?<?\Z)"
     signs = r"\g<open>\g<sign>\g<late_sign>\g<minus>"
     other_mark = ".,".replace(decimal, "")
     # A cell that is not plain has one of two prefixes, which `float` refuses, until it has proved to be a number.
     return [
         (rf"\A{_SPACE}+|{_SPACE}+\Z", ""),
         (whole(gap), "nan"),
+        (whole(numbers.UNDETECTED.pattern), "0"),
         (_SPACE, " "),
         ("(?!^.(?i:inf))\N{MINUS SIGN}", "-"),
         (rf"\A(?!(?:nan|{plain})\Z)", _NO_NUMBER),
         (
             whole(f"{_NO_NUMBER}(?!.*{_RAISED_DIGIT}){numbers.DRESSED.pattern}"),
-            rf"{_WRONG_MARK}[{signs}]\g<digits>\g<power>",
+            rf"{_WRONG_MARK}[{signs}]\g<digits>\g<power>\g<below>",
         ),
         (rf"\A{_WRONG_MARK}\[\+?\]{size}", ""),
         (rf"\A{_WRONG_MARK}\[[(+-]+\]{size}", "-"),
+        (r"\A([^-eE]*)<\Z", r"\1e-1"),
+        (r"(?<=[\d.,])<\Z", ""),
         (rf"(?<=\d)[{other_mark}' ](?=\d{{3}})", ""),
         *([(",", ".")] if decimal == "," else []),
     ]

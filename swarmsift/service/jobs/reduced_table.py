@@ -1,4 +1,4 @@
-"""A job's dataset as CSV, cut down to the selected columns and the target."""
+"""A job's dataset as CSV, cut down to the id, the selected columns and the target."""
 
 from collections.abc import Iterator
 
@@ -21,7 +21,7 @@ def _texts(codes: np.ndarray, levels: list[str]) -> np.ndarray:
 
 
 def _column(table: Table, name: str) -> object:
-    if name in table.levels:
+    if name in table.levels or name in table.zero_padded or table.spellings.get(name):
         return _texts(*table.coded(name))
     cells = table.values[table.positions[name]]
     if (cells % 1 > 0).any() or (np.abs(cells) > EXACT_INTEGERS).any():
@@ -32,6 +32,8 @@ def _column(table: Table, name: str) -> object:
 def reduced_csv(table: Table, result: Result) -> Iterator[str]:
     """Yield the file in chunks."""
     names = result.features.selected
+    if table.id_column not in (None, result.target):
+        names = [str(table.id_column), *names]
     columns = [_column(table, name) for name in names]
     columns.append(_texts(*class_labels(table, result.target)))
     frame = pd.DataFrame(dict(enumerate(columns)))

@@ -15,6 +15,7 @@ from swarmsift.tables.table import Kind
 
 CHUNK_CELLS = 400_000  # parsed at a time
 EXACT_INTEGERS = 2**53
+_MOST_LOOKED_UP = 100_000
 
 
 def cell_text(value: Any) -> str:
@@ -51,9 +52,14 @@ class Cells:
     read_as: dict[str, Any] = field(default_factory=dict)
     warnings: list[Notice] = field(default_factory=list)
     stray_texts: list[StrayText] = field(default_factory=list)
+    converted: set[int] = field(default_factory=set)  # columns of texts that became numbers or dates
+    _said: dict[str, list[str]] = field(default_factory=dict)
 
     def warn(self, code: str, message: str) -> None:
-        self.warnings.append(Notice(code=code, message=message))
+        """There is one warning for each kind of problem, which tells of the first few cases."""
+        said = self._said.setdefault(code, [])
+        said.append(message)
+        self.warnings = [notice for notice in self.warnings if notice.code != code] + [Notice.of_many(code, said)]
 
     def warn_of(self, code: str, message: str, names: list[str]) -> None:
         if names:
@@ -62,14 +68,19 @@ class Cells:
     def where(self, row: int) -> str:
         return f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
 
+    def texts_of(self, column: int, distinct: np.ndarray) -> list[str]:
+        """How the file first wrote each of a column's numbers."""
+        if self.written is None or not 0 < len(distinct) <= _MOST_LOOKED_UP:
+            return list(map(number_text, distinct.tolist()))
+        first_rows = pd.Series(self.values[column]).drop_duplicates()
+        return self.written(column, first_rows.index[pd.Index(first_rows).get_indexer(distinct)].tolist())
+
     def as_text(self, column: int) -> list[str]:
         """Turn a column of numbers into one of texts."""
         if column not in self.texts:
             codes, distinct = pd.factorize(self.values[column])
-            self.values[column], self.texts[column] = (
-                np.where(codes < 0, np.nan, codes),
-                list(map(number_text, distinct.tolist())),
-            )
+            self.texts[column] = self.texts_of(column, distinct)
+            self.values[column] = np.where(codes < 0, np.nan, codes)
         return self.texts[column]
 
 

@@ -99,7 +99,7 @@ def build_table(cells: Cells, names: list[str], asked: dict[int, Kind], target: 
         ):
             verdicts[at] = found
     for at in np.flatnonzero(~(extents > 0)).tolist():
-        ticked = at in cells.texts and extents[at] == 0 and missing[at]  # "yes" or blank is two categories
+        ticked = extents[at] == 0 and missing[at] and at != target  # "yes" or 1, or else blank
         if at not in asked and not ticked:
             value = np.fmax.reduce(cells.values[at])
             verdicts[at] = (
@@ -117,4 +117,5 @@ def build_table(cells: Cells, names: list[str], asked: dict[int, Kind], target: 
     levels = {
         names[at]: [text.encode(errors="replace").decode() for text in texts] for at, texts in cells.texts.items()
     }
-    return Table(columns, cells.values, levels)
+    declared = [names[at] for at, kind in cells.declared_kinds.items() if kind == "categorical"]
+    return Table(columns, cells.values, levels, verbatim=declared)

@@ -5,6 +5,7 @@ import math
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import lru_cache
 from typing import IO
 
 import numpy as np
@@ -90,8 +91,12 @@ def read_layout(layout: Layout, name: str, options: ReadOptions) -> Cells:
         name, layout.names, np.empty((width, len(layout.data))), layout.named, decimal=decimal, lines=layout.data.lines
     )
 
+    @lru_cache(maxsize=1)  # many columns ask for the same rows
+    def fields(rows: tuple[int, ...]) -> list[list[str]]:
+        return list(layout.data[np.array(rows)].fields())
+
     def written(column: int, rows: Sequence[int]) -> list[str]:
-        return [row[column].strip() for row in layout.data[np.array(rows)].fields()]
+        return [row[column].strip() if column < len(row) else "" for row in fields(tuple(rows))]
 
     cells.written = written
     cells.read_as = {"delimiter": layout.data.delimiter, "decimal": decimal or ".", "header": layout.named}

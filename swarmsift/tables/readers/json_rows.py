@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -51,7 +51,11 @@ def from_records(rows: list[Any], name: str, limits: Limits) -> Cells:
     frame = pd.DataFrame(rows, columns=names)
     for column in frame.columns[frame.dtypes == np.dtype(object)]:  # or true and 1 would count as one value
         frame[column] = frame[column].map(cell_text, na_action="ignore")
-    return fill(Cells(name, names, np.empty(frame.shape[::-1]), named), [frame])
+
+    def written(column: int, some: Sequence[int]) -> list[str]:
+        return [str(rows[row].get(names[column])) for row in some]
+
+    return fill(Cells(name, names, np.empty(frame.shape[::-1]), named, written=written), [frame])
 
 
 def _records_in(document: Any) -> list[Any]:

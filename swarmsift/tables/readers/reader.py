@@ -101,5 +101,7 @@ def read_table(
             )
         settle_target(table, cells, target)
     table.read_as = {"transpose": options.transpose} | cells.read_as | {"decimal": cells.decimal}
+    if id_column is not None:
+        table.read_as["id_column"] = id_column
     table.warnings = cells.warnings[:100]
     return Reading(table, cells.format, cells.read_as, table.warnings)

@@ -1,20 +1,18 @@
 """Finds the label column, and says what is odd about it."""
 
-import re
-
 import numpy as np
 
 from swarmsift.errors import InvalidInput, listing, quoted
 from swarmsift.tables import leaks
 from swarmsift.tables.labels import class_labels, merged_labels, target_fault
 from swarmsift.tables.likely_targets import likely_targets, means_label, plain_target
-from swarmsift.tables.spelling import number_text
 from swarmsift.tables.table import FEATURE_KINDS, Table
 from swarmsift.tables.tasks import Regression, usual_task
 
 from .cells import Cells
 from .columns import find
 from .options import ReadOptions
+from .spellings import note_spellings
 
 
 def named_target(cells: Cells, names: list[str], options: ReadOptions) -> int | None:
@@ -33,22 +31,13 @@ def expected_target(names: list[str]) -> int | None:
     return next((at for at in (len(names) - 1, 0) if means_label(names[at])), None)
 
 
-def _spellings(table: Table, cells: Cells, at: int) -> dict[str, str]:
-    """Labels such as +1 and 007, which were read as numbers. 1.0 is just 1."""
-    if table.columns[at].name in table.levels or cells.written is None:
-        return {}
-    distinct, rows = np.unique(table.values[at], return_index=True)
-    known = ~np.isnan(distinct)
-    pairs = zip(map(number_text, distinct[known].tolist()), cells.written(at, rows[known].tolist()))
-    return {plain: text for plain, text in pairs if plain != text and re.fullmatch(r"[+-]?\d+", text)}
-
-
 def settle_target(table: Table, cells: Cells, named: int | None) -> None:
     chosen = plain_target(table, cells.named) if named is None else table.columns[named].name
     if named is None and chosen and not means_label(chosen) and chosen != table.columns[-1].name:
         message = f"{quoted(chosen)} is taken as the target, because no other column looks like classes."
         cells.warn("target_guessed", message)
     table.target = chosen
+    note_spellings(table, cells)
     if chosen is None:
         likely = likely_targets(table)
         cells.warn(
@@ -60,7 +49,6 @@ def settle_target(table: Table, cells: Cells, named: int | None) -> None:
     elif fault := target_fault(table, chosen):
         cells.warn(fault.code, fault.detail)
     else:
-        table.spellings[chosen] = _spellings(table, cells, table.positions[chosen])
         _describe(table, cells, chosen)
 
 

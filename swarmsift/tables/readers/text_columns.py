@@ -8,6 +8,7 @@ import numpy as np
 
 from swarmsift.errors import InvalidInput, quoted
 from swarmsift.tables import spelling
+from swarmsift.tables.spelling import number_text
 from swarmsift.tables.table import Kind
 
 from . import dates, numbers
@@ -43,6 +44,7 @@ class TextColumn:
     def _become_numbers(self, by_code: np.ndarray) -> None:
         self._replace_codes(by_code)
         del self.cells.texts[self.column]
+        self.cells.converted.add(self.column)
 
     def _place_of(self, code: int) -> str:
         return self.cells.where(int(np.argmax(self.cells.values[self.column] == code)))
@@ -61,15 +63,17 @@ class TextColumn:
             )
         return "," if commas else "."
 
-    def _amounts(self, forced: bool) -> np.ndarray:
-        """Each text's number, or NaN. One unit may follow them: 3.5 kg is an amount, but 3G and 4G are categories."""
-        values, units = numbers.parse(self.texts, self._decimal())
-        read = values[~np.isnan(values)]
-        unit = Counter(filter(None, units)).most_common(1)[0][0] if any(units) else ""
-        if unit.isalpha() and not (forced or len(read) > _MANY or (read % 1).any()):
-            unit = ""
-        values[np.array([own not in (unit, "") for own in units], bool)] = np.nan
-        return values
+    def _amounts(self, forced: bool) -> numbers.Amounts:
+        """One unit may follow the numbers: 3.5kg and 36 months are amounts, but 3G and 4G are categories."""
+        amounts = numbers.parse(self.texts, self._decimal())
+        read = amounts.numbers[~np.isnan(amounts.numbers)]
+        units = [unit.strip() for unit in amounts.units]
+        usual = Counter(filter(None, units)).most_common(1)[0][0] if any(units) else ""
+        stands_apart = f" {usual}" in amounts.units and len(usual) > 1
+        if usual.isalpha() and not (forced or stands_apart or len(read) > _MANY or (read % 1).any()):
+            usual = ""
+        amounts.numbers[np.array([unit not in (usual, "") for unit in units], bool)] = np.nan
+        return amounts
 
     def _mostly_numbers(self, read: np.ndarray, strays: np.ndarray) -> bool:
         stray_rows, number_rows = self.counts[strays].sum(), self.counts[read].sum()
@@ -81,11 +85,13 @@ class TextColumn:
     def read_numbers(self, *, forced: bool) -> bool:
         """A few words among many numbers are strays: they become missing cells, and are named."""
         some = self.texts[:: max(len(self.texts) // 100, 1)]
-        wordy = all(np.isnan(numbers.parse(some, mark)[0]).all() for mark in ".,")
+        wordy = all(np.isnan(numbers.parse(some, mark).numbers).all() for mark in ".,")
         if not forced and (wordy or any(text.isdecimal() and int(text[:20]) >= EXACT_INTEGERS for text in some)):
             return False
-        values = self._amounts(forced)
+        values, _, is_limit = self._amounts(forced)
         read = ~np.isnan(values)
+        if not forced and is_limit[read].all():  # bands, such as <30 and >30
+            return False
         strays = np.array([at for at in np.flatnonzero(~read) if not numbers.is_gap(self.texts[at])], int)
         if not forced and not self._mostly_numbers(read, strays):
             return False
@@ -96,6 +102,12 @@ class TextColumn:
                 "stray_text",
                 f"{stray.describe()} Such cells "
                 f"({self.counts[strays].sum()}) count as missing; set kinds to keep them as categories.",
+            )
+        if (is_limit & read).any():
+            example = self.texts[int(np.argmax(is_limit & read))]
+            counted_as = number_text(float(values[np.argmax(is_limit & read)]))
+            self.cells.warn(
+                "limits", f"In column {quoted(self.name)}, a limit such as {quoted(example)} counts as {counted_as}."
             )
         self._become_numbers(values)
         return True
