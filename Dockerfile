@@ -1,5 +1,7 @@
 FROM python:3.12-slim
 
+# LightGBM's wheel links to the system's OpenMP.
+RUN apt-get update && apt-get install -y --no-install-recommends libgomp1 && rm -rf /var/lib/apt/lists/*
 RUN useradd --create-home --uid 1000 swarmsift && install -d -o swarmsift /data /kernels
 WORKDIR /src
 COPY requirements.lock .

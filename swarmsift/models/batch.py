@@ -9,7 +9,7 @@ PENDING, SOUND, FRAGILE, UNCONVERGED = range(4)
 
 
 class Rows(NamedTuple):
-    matrix: np.ndarray  # float32 (columns, rows), encoded
+    matrix: np.ndarray  # (columns, rows), encoded: float32, or float64 for a model that takes raw cells
     offsets: np.ndarray  # feature f owns columns offsets[f]:offsets[f + 1]
     variances: np.ndarray  # per column
     labels: np.ndarray  # below n_classes; n_classes itself marks a row that is only predicted

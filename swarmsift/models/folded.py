@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from swarmsift.tables.encoding import Encoding
 from swarmsift.tables.separation import per_feature
 from swarmsift.tables.splits import TRAIN_ONLY
 from swarmsift.tables.tasks import Classification, Task
@@ -28,7 +29,8 @@ class FoldedRows:
     # In regression, truth = target_mean + target_spread * rows.targets.
     target_mean: float = 0.0
     target_spread: float = 1.0
-    category_columns: tuple[int, ...] = ()  # for a model that takes categories as codes
+    has_raw_cells: bool = False  # the matrix is a `RawEncoding`'s, and its variances are left at 0
+    category_columns: tuple[int, ...] = ()  # those of a raw matrix that hold codes
 
     @classmethod
     def of(
@@ -42,6 +44,7 @@ class FoldedRows:
         weights: np.ndarray | None = None,
         folds: np.ndarray | None = None,
         ordered: bool = False,
+        has_raw_cells: bool = False,
         category_columns: tuple[int, ...] = (),
     ) -> Self:
         """Without `folds`, one fold trains on every row and holds none out."""
@@ -56,7 +59,7 @@ class FoldedRows:
         rows = Rows(
             matrix=matrix,
             offsets=offsets,
-            variances=matrix.var(axis=1).astype(float),
+            variances=np.zeros(len(matrix)) if has_raw_cells else matrix.var(axis=1).astype(float),
             labels=labels,
             n_classes=n_classes,
             folds=folds,
@@ -65,7 +68,7 @@ class FoldedRows:
             targets=targets,
             weights=np.ones(len(truth)) if weights is None else weights,
         )
-        return cls(task, balanced, rows, truth, mean, spread, category_columns)
+        return cls(task, balanced, rows, truth, mean, spread, has_raw_cells, category_columns)
 
     @property
     def is_regression(self) -> bool:
@@ -92,6 +95,19 @@ class FoldedRows:
     def feature_variances(self) -> np.ndarray:
         return per_feature(self.rows.offsets, self.rows.variances)
 
+    @property
+    def plain_rows(self) -> Rows:
+        """With 0/1 columns and scaled numbers, for code that cannot take raw cells."""
+        return self._encoded_rows if self.has_raw_cells else self.rows
+
+    @cached_property
+    def _encoded_rows(self) -> Rows:
+        categorical = np.isin(np.arange(len(self.rows.matrix)), self.category_columns)
+        encoding, matrix = Encoding.learn(self.rows.matrix, categorical, "standard")
+        features = np.repeat(np.arange(self.n_features), np.diff(self.rows.offsets))
+        matrix, offsets = encoding.by_feature(matrix, features)
+        return self.rows._replace(matrix=matrix, offsets=offsets, variances=matrix.var(axis=1).astype(float))
+
     def columns_of(self, mask: np.ndarray) -> np.ndarray:
         """A mask over the features as one over the matrix columns."""
         return np.repeat(mask, np.diff(self.rows.offsets))
@@ -109,7 +125,8 @@ class FoldedRows:
         return weights * (weights.sum() / (np.count_nonzero(totals) * totals[labels]))
 
     def univariate_scores(self, among: np.ndarray | slice = slice(None)) -> np.ndarray:
-        return self.task.univariate_scores(self.rows.matrix[:, among], self.rows.offsets, self.truth[among])
+        rows = self.plain_rows
+        return self.task.univariate_scores(rows.matrix[:, among], rows.offsets, self.truth[among])
 
     def _among(self, among: np.ndarray | slice, **layout: Any) -> Self:
         rows = self.rows._replace(

@@ -8,7 +8,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from swarmsift.control import Control
-from swarmsift.tables.encoding import Encoding
+from swarmsift.tables.encoding import Encoding, RawEncoding
 from swarmsift.tables.splits import TRAIN_ONLY
 from swarmsift.threads import map_on
 
@@ -48,11 +48,25 @@ class Examples(NamedTuple):
     truth: np.ndarray
     weights: np.ndarray
 
+    def matrix(self, raw: bool, scaling: str, marks_gaps: bool = True) -> tuple[Encoding, np.ndarray]:
+        """The encoding that these rows teach, and what it makes of them."""
+        if raw:
+            return RawEncoding.of(self.values, self.categorical)
+        return Encoding.learn(self.values, self.categorical, scaling, marks_gaps=marks_gaps)
+
     def encoded(self, recipe: Recipe) -> tuple[Encoding, FoldedRows]:
-        encoding, matrix = Encoding.learn(self.values, self.categorical, recipe.scaling, marks_gaps=recipe.marks_gaps)
+        raw = recipe.model.takes_raw_cells
+        encoding, matrix = self.matrix(raw, recipe.scaling, recipe.marks_gaps)
         each_column_alone = np.arange(len(matrix) + 1)
         data = FoldedRows.of(
-            self.task, matrix, each_column_alone, self.truth, balanced=recipe.balanced, weights=self.weights
+            self.task,
+            matrix,
+            each_column_alone,
+            self.truth,
+            balanced=recipe.balanced,
+            weights=self.weights,
+            has_raw_cells=raw,
+            category_columns=tuple(encoding.categories) if raw else (),
         )
         return encoding, data
 

@@ -15,7 +15,6 @@ from swarmsift.models.decision import Decision
 from swarmsift.models.folded import FoldedRows, fewest_training_rows
 from swarmsift.models.pipeline import Recipe
 from swarmsift.models.space import Space
-from swarmsift.tables.encoding import Encoding
 from swarmsift.tables.splits import sample
 
 from .plan import Plan
@@ -71,8 +70,10 @@ class TrainingRows:
         """For that model, or without one in 0/1 columns and scaled numbers."""
         plan = self.plan
         examples = plan.examples(features, self.split.search)
-        encoding, matrix = Encoding.learn(examples.values, examples.categorical, scaling)
+        raw = model is not None and model.takes_raw_cells
+        encoding, matrix = examples.matrix(raw, scaling)
         owners = plan.candidates.owners[plan.candidates.columns_of(features)]
+        categorical = examples.categorical[np.argsort(owners, kind="stable")]  # as `by_feature` sorts a raw matrix
         return FoldedRows.of(
             plan.task,
             *encoding.by_feature(matrix, np.searchsorted(features, owners)),
@@ -81,6 +82,8 @@ class TrainingRows:
             weights=examples.weights,
             folds=self.split.folds,
             ordered=plan.spec.order_by is not None,
+            has_raw_cells=raw,
+            category_columns=tuple(np.flatnonzero(categorical).tolist()) if raw else (),
         )
 
     def validator(

@@ -18,6 +18,10 @@ def _commonest(codes: np.ndarray) -> np.ndarray:
     return np.sort(found[np.argsort(-counts, kind="stable")[:MOST_CATEGORIES]])
 
 
+def _categories_of(values: np.ndarray, categorical: np.ndarray) -> dict[int, np.ndarray]:
+    return {int(feature): _commonest(values[feature]) for feature in np.flatnonzero(categorical)}
+
+
 @dataclass(frozen=True)
 class Encoding:
     """Arrays are (features, rows) going in and (columns, rows) coming out. The columns come in three blocks:
@@ -41,8 +45,7 @@ class Encoding:
         numbers = values[numeric]
         with_gaps = numeric[np.isnan(numbers).any(axis=1) & marks_gaps]
         steps = learn_and_apply(numbers, scaling) if len(numeric) else []
-        categories = {int(feature): _commonest(values[feature]) for feature in np.flatnonzero(categorical)}
-        encoding = cls(numeric, steps, with_gaps, categories)
+        encoding = cls(numeric, steps, with_gaps, _categories_of(values, categorical))
         return encoding, encoding._assemble(values, numbers, np.float32)
 
     @cached_property
@@ -71,3 +74,27 @@ class Encoding:
     def _assemble(self, values: np.ndarray, numbers: np.ndarray, dtype: type) -> np.ndarray:
         one_hot = [values[feature] == codes[:, None] for feature, codes in self.categories.items()]
         return np.concatenate([numbers, np.isnan(values[self.with_gaps]), *one_hot], dtype=dtype)
+
+
+class RawEncoding(Encoding):
+    """For a model that takes gaps and categories itself. Each feature is one float64 column, in the table's order.
+
+    A number stays as it is. A category becomes its place among the feature's commonest, or else NaN.
+    """
+
+    @classmethod
+    def of(cls, values: np.ndarray, categorical: np.ndarray) -> tuple[Self, np.ndarray]:
+        """Returns the encoding and the matrix of the training rows."""
+        encoding = cls(np.flatnonzero(~categorical), [], np.empty(0, np.int64), _categories_of(values, categorical))
+        return encoding, encoding.apply(values)
+
+    @cached_property
+    def owners(self) -> np.ndarray:
+        return np.arange(len(self.numeric) + len(self.categories))
+
+    def apply(self, values: np.ndarray) -> np.ndarray:
+        """Without categories, this is `values` itself."""
+        matrix = values.copy() if self.categories else values
+        for feature, codes in self.categories.items():
+            matrix[feature] = np.where(np.isin(values[feature], codes), np.searchsorted(codes, values[feature]), np.nan)
+        return matrix

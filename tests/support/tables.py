@@ -4,7 +4,7 @@ import io
 
 import numpy as np
 import pandas as pd
-from lightgbm import LGBMRegressor
+from lightgbm import LGBMClassifier, LGBMRegressor
 from sklearn import datasets, metrics
 from sklearn.impute import MissingIndicator, SimpleImputer
 from sklearn.linear_model import Ridge
@@ -15,6 +15,7 @@ from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, QuantileTra
 from sklearn.svm import SVC, SVR
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from swarmsift.models.boosting.settings import settings_for
 from swarmsift.optimizers.registry import optimizers
 from swarmsift.selection.job import select
 from swarmsift.selection.spec import Spec
@@ -111,6 +112,8 @@ def codes(notices):
 
 def oracle_classifier(classifier, parameters, balanced=False):
     weight = "balanced" if balanced else None
+    if classifier == "boosting":
+        return LGBMClassifier(class_weight=weight, **settings_for(parameters))
     if classifier == "knn":
         return KNeighborsClassifier(parameters["k"], algorithm="brute")
     if classifier == "cart":

@@ -23,7 +23,7 @@ class Categories:
     """A categorical column."""
 
     levels: list[str]
-    encoded: list[int]  # the levels that get a column each
+    encoded: list[int]  # the levels that the model tells apart
     had_gaps: bool
 
     @cached_property
@@ -60,6 +60,12 @@ class Inputs(NamedTuple):
     with_gaps: list[int]  # places among the numbers
     number_rewrites: list[Rewrite]
     categories: dict[str, Categories]
+
+    @property
+    def table_order(self) -> list[int]:
+        """Where each column stands among the numbers followed by the categories."""
+        places = {name: place for place, name in enumerate([*self.numbers, *self.categories])}
+        return [places[name] for name in self.names]
 
 
 def inputs_of(pipeline: Pipeline, training: Table) -> Inputs:

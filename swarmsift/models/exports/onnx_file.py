@@ -7,6 +7,7 @@ import numpy as np
 from onnx import TensorProto, helper
 
 from swarmsift.models.pipeline import Pipeline
+from swarmsift.tables.encoding import RawEncoding
 
 from .inputs import Categories, Inputs
 from .onnx_decision import labels_and_probabilities
@@ -27,20 +28,38 @@ def _matches(op: Graph, cells: str, categories: Categories) -> str:
     return op("Gather", matches, op("Unique", cells, output=2))
 
 
+def _numbers(op: Graph, inputs: Inputs) -> str:
+    numbers = op("Concat", *inputs.numbers, axis=1)
+    return op("Where", op("IsInf", numbers), np.nan, numbers)
+
+
+def _one_hot(op: Graph, name: str, categories: Categories) -> str:
+    as_numbers = categories.as_numbers
+    return op.double(_matches(op, name, categories) if as_numbers is None else op("Equal", name, as_numbers))
+
+
+def _raw_cells(op: Graph, inputs: Inputs) -> str:
+    parts = [_numbers(op, inputs)] if inputs.numbers else []
+    for name, categories in inputs.categories.items():
+        from_one = np.arange(1.0, len(categories.encoded) + 1)[:, None]
+        codes = op("Sub", op("MatMul", _one_hot(op, name, categories), from_one), 1.0)
+        parts.append(op("Where", op("Less", codes, 0.0), np.nan, codes))
+    return op("Gather", op("Concat", *parts, axis=1), inputs.table_order, axis=1)
+
+
 def _encoded(op: Graph, pipeline: Pipeline, inputs: Inputs) -> str:
+    if isinstance(pipeline.encoding, RawEncoding):
+        return _raw_cells(op, inputs)
     parts = []
     if inputs.numbers:
-        numbers = op("Concat", *inputs.numbers, axis=1)
-        numbers = op("Where", op("IsInf", numbers), np.nan, numbers)
+        numbers = _numbers(op, inputs)
         gaps = op("IsNaN", numbers)
         for step in pipeline.encoding.steps:
             numbers = step.onnx(op, numbers)
         parts.append(numbers)
         if inputs.with_gaps:
             parts.append(op.double(op("Gather", gaps, inputs.with_gaps, axis=1)))
-    for name, categories in inputs.categories.items():
-        as_numbers = categories.as_numbers
-        parts.append(op.double(_matches(op, name, categories) if as_numbers is None else op("Equal", name, as_numbers)))
+    parts += [_one_hot(op, name, categories) for name, categories in inputs.categories.items()]
     return op("Concat", *parts, axis=1)
 
 

@@ -36,9 +36,16 @@ class Graph:
     def single(self, value: str) -> str:
         return self("Cast", value, to=TensorProto.FLOAT)
 
-    def leaves(self, matrix: str, trees: list[Tree]) -> str:
+    def leaves(
+        self,
+        matrix: str,
+        trees: list[Tree],
+        tests_equality: np.ndarray | bool = False,
+        gaps_go_left: np.ndarray | bool = False,
+    ) -> str:
         """(rows, trees): the node in which a row ends. It goes left at or below a threshold; a leaf's children are -1.
 
+        A node that `tests_equality` sends left only its threshold. Both options run over the nodes of all trees.
         ONNX's trees add up in float32, so they only find the leaf, and the caller looks up its value.
         """
         columns, thresholds, left, right = (np.concatenate(part) for part in zip(*trees))
@@ -52,7 +59,8 @@ class Graph:
             n_targets=len(trees),
             nodes_treeids=tree_ids.tolist(),
             nodes_nodeids=node_ids.tolist(),
-            nodes_modes=np.where(is_leaf, "LEAF", "BRANCH_LEQ").tolist(),
+            nodes_modes=np.where(is_leaf, "LEAF", np.where(tests_equality, "BRANCH_EQ", "BRANCH_LEQ")).tolist(),
+            nodes_missing_value_tracks_true=(gaps_go_left & ~is_leaf).astype(int).tolist(),
             nodes_featureids=np.maximum(columns, 0).tolist(),
             nodes_values_as_tensor=numpy_helper.from_array(thresholds),
             nodes_truenodeids=np.maximum(left, 0).tolist(),

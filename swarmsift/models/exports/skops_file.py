@@ -14,9 +14,10 @@ import skops.io
 from sklearn import pipeline as sklearn_pipeline
 from sklearn.compose import ColumnTransformer
 from sklearn.impute import MissingIndicator
-from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder
 
 from swarmsift.models.pipeline import Pipeline
+from swarmsift.tables.encoding import RawEncoding
 
 from .inputs import Categories, Inputs
 from .patterns import GAP
@@ -61,6 +62,22 @@ def _reading(inputs: Inputs) -> ColumnTransformer:
     return ColumnTransformer(parts).fit(pd.DataFrame(0.0, index=[0], columns=inputs.names))
 
 
+def _groups(inputs: Inputs) -> list[np.ndarray]:
+    """For each categorical feature, the groups that its encoded levels match."""
+    return [np.arange(len(one.encoded), dtype=float) + _FIRST_CATEGORY_GROUP for one in inputs.categories.values()]
+
+
+def _raw_cells(inputs: Inputs) -> sklearn_pipeline.Pipeline:
+    n_numbers = len(inputs.numbers)
+    parts: list[tuple] = [("numbers", "passthrough", slice(n_numbers))]
+    if inputs.categories:
+        encoder = OrdinalEncoder(categories=_groups(inputs), handle_unknown="use_encoded_value", unknown_value=np.nan)
+        parts.append(("categories", encoder, slice(n_numbers, None)))
+    in_table_order = ColumnTransformer([("columns", "passthrough", inputs.table_order)])
+    preparation = sklearn_pipeline.make_pipeline(ColumnTransformer(parts), in_table_order)
+    return preparation.fit(np.zeros((1, len(inputs.names))))
+
+
 def _preparation(pipeline: Pipeline, inputs: Inputs) -> ColumnTransformer:
     """Fitted on one made-up row, to set it up, and then given the steps that the pipeline learnt."""
     steps = [step.transformer() for step in pipeline.encoding.steps]
@@ -68,10 +85,7 @@ def _preparation(pipeline: Pipeline, inputs: Inputs) -> ColumnTransformer:
     parts: list[tuple] = [("numbers", sklearn_pipeline.make_pipeline(*steps), slice(n_numbers))] if steps else []
     parts.append(("gaps", MissingIndicator(features="all"), inputs.with_gaps))
     if inputs.categories:
-        groups = [
-            np.arange(len(one.encoded), dtype=float) + _FIRST_CATEGORY_GROUP for one in inputs.categories.values()
-        ]
-        encoder = OneHotEncoder(categories=groups, handle_unknown="ignore", sparse_output=False)
+        encoder = OneHotEncoder(categories=_groups(inputs), handle_unknown="ignore", sparse_output=False)
         parts.append(("categories", encoder, slice(n_numbers, None)))
     with warnings.catch_warnings(action="ignore"):  # about quantiles of one row
         preparation = ColumnTransformer(parts).fit(np.zeros((1, len(inputs.names))))
@@ -81,7 +95,8 @@ def _preparation(pipeline: Pipeline, inputs: Inputs) -> ColumnTransformer:
 
 
 def to_skops(pipeline: Pipeline, inputs: Inputs) -> bytes:
-    steps = [("read", _reading(inputs)), ("prepare", _preparation(pipeline, inputs))]
+    is_raw = isinstance(pipeline.encoding, RawEncoding)
+    steps = [("read", _reading(inputs)), ("prepare", _raw_cells(inputs) if is_raw else _preparation(pipeline, inputs))]
     estimator = pipeline.predictor.estimator()
     if pipeline.decision is None:
         steps.append(("regress", estimator))

@@ -44,7 +44,7 @@ class Abaco(ants.GraphColony):
     params = ants.ColonyParams
 
     def run(self, search: SubsetSearch, rng: np.random.Generator, params: ants.ColonyParams) -> None:
-        heuristic = correlation_heuristic(correlations(search.data.rows), params.beta)
+        heuristic = correlation_heuristic(correlations(search.data.plain_rows), params.beta)
         pheromone = np.full(heuristic.shape, params.least_pheromone)
         for _ in search.iterations():
             tours, masks = ants.walk(params.weights(pheromone, heuristic), search.population, rng)

@@ -28,7 +28,7 @@ class Params(Strict):
 
 def affinity_scoring(search: SubsetSearch) -> Scoring:
     """Affinity is the between-class over the within-class sum of squares, times sqrt(S / D). It trains no model."""
-    rows = search.data.rows
+    rows = search.data.plain_rows
     moments = class_moments(rows.matrix, rows.labels)
     between = per_feature(rows.offsets, moments.deviations**2 @ moments.sizes)
     within = per_feature(rows.offsets, moments.squares.sum(axis=1))

@@ -129,18 +129,13 @@ class Ranker:
         return merit
 
     def _tree_merit(self, alive: np.ndarray) -> np.ndarray:
-        data = self.validator.data
-        columns = np.flatnonzero(data.columns_of(alive))
+        rows = self.validator.data.plain_rows
+        columns = np.flatnonzero(np.repeat(alive, np.diff(rows.offsets)))
         trees = math.ceil(self.trees * min(0.3 + len(columns) / 100, 1))  # among few columns, each is tried often
         labels, train, class_weights = self._tree_rows
         seed, halt = self.seed + len(columns), self.validator.control.halt
-        gains = forest.importances(self._tree_matrix, labels, class_weights, train, columns, trees, seed, halt)
-        return per_feature(data.rows.offsets, gains)
-
-    @cached_property
-    def _tree_matrix(self) -> np.ndarray:
-        matrix = self.validator.data.rows.matrix
-        return np.nan_to_num(matrix) if self.validator.model.takes_raw_cells else matrix
+        gains = forest.importances(rows.matrix, labels, class_weights, train, columns, trees, seed, halt)
+        return per_feature(rows.offsets, gains)
 
     @cached_property
     def _strata(self) -> np.ndarray:
