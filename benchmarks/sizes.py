@@ -23,6 +23,7 @@ def generated(rows: int, columns: int):
 def main() -> None:
     options = parser(__doc__)
     options.add_argument("--tables", nargs="+", default=TABLES, help="names, or ROWSxCOLUMNS to generate one")
+    options.add_argument("--classifier", help="the model, if not the default")
     options.add_argument("--full", nargs="*", default=["20000x10"], help="also search these without sampling rows")
     arguments, _ = options.parse_known_args()
     heading("Table", "Rows x columns", "Seconds", "Peak MB", "Kept", "Held-out score, all columns", "Notes")
@@ -30,7 +31,7 @@ def main() -> None:
         frame = generated(*map(int, name.split("x"))) if name[0].isdigit() else load(arguments.data, name)
         with deployment() as service:
             dataset_id = service.dataset(frame)
-            seconds, job = timed(service.submit, dataset_id, wait=600, seed=0)
+            seconds, job = timed(service.submit, dataset_id, wait=600, seed=0, classifier=arguments.classifier)
             result, metric, peak = job["result"], job["spec"]["metric"], service.peak_megabytes()
             notes = [code for code in codes(result["warnings"]) if code.startswith(("sampled", "time"))]
             if name in arguments.full:
