@@ -100,9 +100,9 @@ def test_heavy_rows_prevail(model, n_classes):
     matrix, weights = np.tile(data.rows.matrix, 2), np.repeat([0.02, 1.98], data.n_rows)
     twins = FoldedRows.of(data.task, matrix, np.arange(7), np.append(data.truth, other), weights=weights)
     predictor = model.fit(twins, model.space.named(likeliest_point(model, twins)[0]), Control(1))
-    values = predictor.predict(data.rows.matrix.T.astype(float)).values
+    values, votes = predictor.predict(data.rows.matrix.T.astype(float))
     if n_classes:
-        assert (by_class(values).argmax(axis=1) == other).mean() > 0.6
+        assert ((by_class(values) if votes is None else votes).argmax(axis=1) == other).mean() > 0.6
     else:
         assert np.corrcoef(values[:, 0], other)[0, 1] > 0.8
 
@@ -155,7 +155,7 @@ def test_the_metrics_and_both_exports_are_those_of_the_delivered_pipeline(model,
     test = mixed_with_weights(500, 1, n_classes)
     fixed = {"optimizer": "all_features", "classifier": model.name, "seed": 0, "validation": {"method": "dataset"}}
     spec = Spec.parse(spec | fixed)
-    plan = make_plan(table_of(mixed_with_weights(150, 0, n_classes)), spec, table_of(test))
+    plan = make_plan(table_of(mixed_with_weights(220, 0, n_classes)), spec, table_of(test))
     result, held_out = run_plan(plan, Control())
     delivered = DeliveredModel.fit(training_table(plan, result), result, plan.balanced)
     predicted, probabilities, _ = delivered.predict(delivered.read(table_of(test)))

@@ -22,6 +22,7 @@ class SoftScores(NamedTuple):
     def credits(self, validator: CrossValidator, masks: np.ndarray, parameters: np.ndarray) -> np.ndarray:
         """(candidates, the rows that `validator` holds out), 1 being perfect."""
         whole, data, metric = self.search_validator.data, validator.data, validator.metric
+        unit = metric.row_unit(whole.task, whole.truth, whole.rows.weights) if isinstance(metric, SmoothMetric) else 1
 
         def softened(batch: Batch) -> np.ndarray:
             held = data.held_out
@@ -29,7 +30,7 @@ class SoftScores(NamedTuple):
                 return sigmoid(batch.margins[:, held] / _SOFTNESS)
             outputs = validator.held_out_outputs(batch)
             losses = metric.row_losses(data.task, data.truth[held], outputs, data.rows.weights[held])
-            return (1 - losses / metric.row_unit(whole.task, whole.truth, whole.rows.weights)).astype(np.float32)
+            return (1 - losses / unit).astype(np.float32)
 
         credits = validator.summarise(masks, parameters, softened).values
         validator.control.check()
