@@ -17,6 +17,7 @@ from swarmsift.selection.delivery import DeliveredModel, training_table
 from swarmsift.selection.job import run_plan
 from swarmsift.selection.plan import make_plan
 from swarmsift.selection.spec import Spec
+from swarmsift.selection.training_rows import TrainingRows
 from swarmsift.tables.encoding import MOST_CATEGORIES, RawEncoding
 from swarmsift.tables.tasks import Classification, Regression
 from swarmsift.threads import scratch_of
@@ -164,3 +165,11 @@ def test_heuristics_cope_with_raw_cells(optimizer):
     result = run(shops(200, 0, ("a", "b")), classifier="boosting", **spec)
     assert "income" in result.features.selected
     assert np.isfinite(result.search.fitness)
+
+
+def test_a_group_of_columns_keeps_its_categories_apart_from_its_numbers():
+    spec = Spec.parse({"classifier": "boosting", "feature_groups": {"place": ["town", "kind"]}})
+    plan = make_plan(table_of(shops(200, 0)), spec)
+    data = TrainingRows(plan, plan.splits[0], Control(1)).encoded(plan.candidates.features, plan.model, "standard")
+    highest_codes = np.nanmax(data.rows.matrix[list(data.category_columns)], axis=1)
+    assert highest_codes.tolist() == [len(plan.table.levels["town"]) - 1, 1]

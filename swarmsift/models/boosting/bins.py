@@ -27,14 +27,15 @@ class FoldBins:
         self._by_fold_and_column: dict[tuple[int, int], Any] = {}
 
     def dataset(self, fold: int, columns: np.ndarray) -> Any:
-        from lightgbm.basic import _LIB, _safe_call
+        from lightgbm import basic
 
         if not self._remembers:
             return self._afresh(fold, columns)
         joined = self._afresh(fold, columns[:1])
         for column in columns[1:].tolist():
+            remembered = self._remembered(fold, column)
             # `Dataset.add_features_from` wraps this call of the C interface, but prints warnings each time.
-            _safe_call(_LIB.LGBM_DatasetAddFeaturesFrom(joined._handle, self._remembered(fold, column)._handle))
+            basic._safe_call(basic._LIB.LGBM_DatasetAddFeaturesFrom(joined._handle, remembered._handle))
         return joined
 
     def _afresh(self, fold: int, columns: np.ndarray) -> Any:
