@@ -28,9 +28,17 @@ _WORK_PER_CELL = 6e3
 _MOST_REMEMBERED_CELLS = 50_000_000  # by all threads together, at about 5 bytes each
 _MOST_REMEMBERED_COLUMNS = 1500  # over all folds; joining columns takes time with the square of their number
 
-# The best of many thresholds, or of all groupings of many categories, gains much by chance alone. So the fit that
-# ranks has the small trees with random thresholds, and sets only one category against the rest.
-_RANKING_SETTINGS = settings_for(SPACE.named(SPACE.points(1)[0])) | {"max_cat_to_onehot": MOST_CATEGORIES + 1}
+_ROWS_FOR_LARGER_RANKING_TREES = 1000  # these find columns that matter only together
+
+
+def _ranking_settings(n_rows: int) -> dict[str, Any]:
+    """The best of many thresholds, or of all groupings of many categories, gains much by chance alone.
+
+    So the fit that ranks draws its thresholds at random, and sets only one category against the rest.
+    """
+    small, larger = SPACE.parameters["num_leaves"].grid
+    point = SPACE.points(1, num_leaves=small if n_rows < _ROWS_FOR_LARGER_RANKING_TREES else larger)[0]
+    return settings_for(SPACE.named(point)) | {"extra_trees": True, "max_cat_to_onehot": MOST_CATEGORIES + 1}
 
 
 def _record(batch: Batch, candidate: int, held: np.ndarray, scores: np.ndarray, labels: np.ndarray) -> None:
@@ -100,7 +108,7 @@ class Boosting(RankingModel):
 
     def importances(self, data: FoldedRows, mask: np.ndarray, control: Control) -> np.ndarray:
         columns = np.flatnonzero(data.columns_of(mask))
-        booster = _trained_on_all(data, data.rows.matrix[columns], columns, _RANKING_SETTINGS, control)
+        booster = _trained_on_all(data, data.rows.matrix[columns], columns, _ranking_settings(data.n_rows), control)
         gains = np.zeros(len(data.rows.matrix))
         gains[columns] = booster.feature_importance("gain")
         return per_feature(data.rows.offsets, gains)
