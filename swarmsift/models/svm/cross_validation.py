@@ -48,8 +48,8 @@ def _set_bounds(rows: Rows, dual: Dual, members: np.ndarray, size_a: int, fold: 
         trains = has_both_classes & trains_on(rows, fold, members[at])
         weight = rows.weights[members[at]]
         in_a = at < size_a
-        dual.upper[at] = C_a * weight if trains & in_a else 0.0
-        dual.lower[at] = -C_b * weight if trains & (not in_a) else 0.0
+        dual.upper[at] = weight * (C_a if trains & in_a else 0.0)
+        dual.lower[at] = weight * (-C_b if trains & (not in_a) else 0.0)
 
 
 @inline

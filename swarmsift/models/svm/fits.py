@@ -54,7 +54,8 @@ def in_folds(fit: Fit, first: int, end: int) -> Fit:
 
 @inline
 def trains_on(rows: Rows, fold: int, row: int) -> bool:
-    return rows.folds[row] < fold if rows.ordered else rows.folds[row] != fold
+    own_fold = rows.folds[row]
+    return own_fold < fold if rows.ordered else own_fold != fold
 
 
 @inline

@@ -82,7 +82,9 @@ def clip(dual: Dual, row: int, value: float) -> float:
 @inline
 def side_bounds(dual: Dual, row: int, positive: bool) -> tuple[float, float]:
     """The part of the row's range that lies on one side of zero."""
-    return (0.0, dual.upper[row]) if positive else (dual.lower[row], 0.0)
+    lower = dual.lower[row]  # read both, so that the choice needs no branch
+    upper = dual.upper[row]
+    return 0.0 if positive else lower, upper if positive else 0.0
 
 
 @inline
@@ -152,7 +154,9 @@ def _choose_second(cache: RowCache, dual: Dual, gradient_i: float, start_i: int,
     """The largest violation against row i, and the row whose fall with i's rise gains the most."""
     best = best_blocks = this_block = worst_violation = splat(0)
     for block in range(0, cache.size, WIDTH):
-        violation = maximum(gradient_i - load(dual.gradient, block) + load(dual.fall_penalty, block), 0)
+        # Rounded as `gradient_i` was, so that row i never seems to violate against itself.
+        gradient = load(dual.gradient, block) - load(dual.fall_penalty, block)
+        violation = maximum(gradient_i - gradient, 0)
         half_curvature = maximum(diagonal - load(cache.values, start_i + block), _MIN_CURVATURE)
         gain = violation * violation / half_curvature
         best_blocks = maximum(if_less(gain, best, 0, this_block), best_blocks)
@@ -197,6 +201,6 @@ def take_steps(cache: RowCache, dual: Dual, limit: int) -> tuple[int, bool]:
 
         start_j = fetch(cache, j, i)
         curvature = 2 * max(diagonal - cache.values[start_i + j], _MIN_CURVATURE)
-        slope = gradient_i - dual.gradient[j] + dual.fall_penalty[j]
+        slope = gradient_i - (dual.gradient[j] - dual.fall_penalty[j])
         step = np.float32(_step_pair(dual, i, j, slope / curvature))
     return limit, False

@@ -95,10 +95,11 @@ def find_intercept(dual: Dual, size: int) -> tuple[float, float]:
     total = 0.0
     free = 0
     for row in range(size):
-        floor, ceiling = side_bounds(dual, row, dual.alpha[row] > 0)
-        to_bound = min(ceiling - dual.alpha[row], dual.alpha[row] - floor)
-        is_free = to_bound > _AT_BOUND * (ceiling - floor)
-        total += dual.gradient[row] + dual.rise_penalty[row] if is_free else 0.0
+        alpha = dual.alpha[row]
+        to_bound = min(dual.upper[row] - alpha, alpha - dual.lower[row], abs(alpha))
+        is_free = to_bound > _AT_BOUND * (dual.upper[row] - dual.lower[row])
+        net_gradient = dual.gradient[row] + dual.rise_penalty[row]
+        total += net_gradient if is_free else 0.0
         free += is_free
     if free > 0:
         return total / free, 0.0
