@@ -1,8 +1,9 @@
 """Encoded rows with their target, dealt to folds: what a model trains on."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from swarmsift.tables.splits import TRAIN_ONLY
 from swarmsift.tables.tasks import Classification, Task
 
 from .batch import Rows
+
+Derived = TypeVar("Derived")
 
 
 def fewest_training_rows(folds: np.ndarray, ordered: bool) -> int:
@@ -107,6 +110,16 @@ class FoldedRows:
         features = np.repeat(np.arange(self.n_features), np.diff(self.rows.offsets))
         matrix, offsets = encoding.by_feature(matrix, features)
         return self.rows._replace(matrix=matrix, offsets=offsets, variances=matrix.var(axis=1).astype(float))
+
+    @cached_property
+    def _derived(self) -> dict[Callable, Any]:
+        return {}
+
+    def derived(self, make: Callable[[Self], Derived]) -> Derived:
+        """`make(self)`, computed once, for the workers of all threads to share."""
+        if make not in self._derived:
+            self._derived[make] = make(self)
+        return self._derived[make]
 
     def columns_of(self, mask: np.ndarray) -> np.ndarray:
         """A mask over the features as one over the matrix columns."""

@@ -1,5 +1,6 @@
 """An encoding and a model, fitted together: what the held-out metrics describe, and what users get."""
 
+import threading
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple, Self
@@ -24,9 +25,32 @@ def _libraries() -> ThreadpoolController:
     return ThreadpoolController()
 
 
+class _BlasLimit:
+    """The limit is the whole process's, so the first thread to enter sets it and the last to leave lifts it."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._n_inside = 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._n_inside:
+                self._limit = _libraries().limit(limits=1, user_api="blas")
+            self._n_inside += 1
+
+    def __exit__(self, *exception: object) -> None:
+        with self._lock:
+            self._n_inside -= 1
+            if not self._n_inside:
+                self._limit.restore_original_limits()
+
+
+_blas_limit = _BlasLimit()
+
+
 def one_blas_thread() -> Any:
     """A context in which our own threads share the cores, and a product rounds the same on any machine."""
-    return _libraries().limit(limits=1, user_api="blas")
+    return _blas_limit
 
 
 class Recipe(NamedTuple):

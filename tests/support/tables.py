@@ -7,7 +7,7 @@ import pandas as pd
 from lightgbm import LGBMClassifier, LGBMRegressor
 from sklearn import datasets, metrics
 from sklearn.impute import MissingIndicator, SimpleImputer
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline, make_union
@@ -116,6 +116,8 @@ def oracle_classifier(classifier, parameters, balanced=False):
         return LGBMClassifier(class_weight=weight, **settings_for(parameters))
     if classifier == "knn":
         return KNeighborsClassifier(parameters["k"], algorithm="brute")
+    if classifier == "linear":
+        return LogisticRegression(class_weight=weight, tol=1e-7, max_iter=10_000, **parameters)
     if classifier == "cart":
         return DecisionTreeClassifier(random_state=0, class_weight=weight)
     return SVC(kernel="rbf" if classifier == "svm" else "linear", class_weight=weight, **parameters)
