@@ -19,8 +19,7 @@ _REMEMBERED_STEPS = 20
 _MOST_STEPS = 2000
 _MOST_SHORTENINGS = 40
 _LARGEST_WHOLE_HESSIAN = 128  # coefficients; beyond this it has no terms between classes
-_WIDEST_BLOCK = 512
-_MOST_HESSIAN_CELLS = 4_000_000  # 32 MB
+_MOST_HESSIAN_CELLS = 8_000_000  # 64 MB; beyond this a class has several blocks
 _FEWEST_STEPS_PER_HESSIAN = 3
 _COLUMNS_PER_STEP = 4  # a Hessian costs about a step for so many columns of a block's width
 _RIDGE = 2e-6  # added to the Hessian's diagonal, as a share of it, to cover the rounding of float32 sums
@@ -40,7 +39,6 @@ class Solver(NamedTuple):
     starts: np.ndarray  # of the Hessian's blocks
     factor: np.ndarray  # of the Hessian
     steps_per_hessian: int
-    hessian_curvature: np.ndarray  # one float64: the loss's, where the Hessian was taken
     # The latest steps, in a ring, with the change of the gradient over each.
     moves: np.ndarray
     changes: np.ndarray
@@ -55,7 +53,7 @@ class Solver(NamedTuple):
         if size <= _LARGEST_WHOLE_HESSIAN:
             width, starts = size, np.zeros(size, np.int64)
         else:
-            width = max(min(height, _WIDEST_BLOCK, _MOST_HESSIAN_CELLS // size), 1)
+            width = max(min(height, _MOST_HESSIAN_CELLS // size), 1)
             places = np.arange(size)
             starts = places - places % height % width
         point, gradient, direction, trial, trial_gradient = np.zeros((5, size))
@@ -70,7 +68,6 @@ class Solver(NamedTuple):
             starts=starts,
             factor=np.empty((size, width)),
             steps_per_hessian=_FEWEST_STEPS_PER_HESSIAN + width // _COLUMNS_PER_STEP,
-            hessian_curvature=np.ones(1),
             moves=moves,
             changes=changes,
             products=products,
@@ -82,7 +79,7 @@ class Solver(NamedTuple):
 
 @inner
 def renew_hessian(loss: Loss, solver: Solver) -> None:
-    solver.hessian_curvature[0] = hessian(loss, solver.point, solver.starts, solver.factor)
+    hessian(loss, solver.point, solver.starts, solver.factor)
     for at in range(len(solver.point)):
         solver.factor[at, at - solver.starts[at]] *= 1 + _RIDGE
     factorise(solver.factor, solver.starts, len(solver.point), _RIDGE / 10)
@@ -187,9 +184,7 @@ def minimise(loss: Loss, solver: Solver, largest_gain: float, halt: np.ndarray) 
         if is_halted(halt):
             return PENDING
         slope = _choose_direction(loss, solver)
-        # A Hessian from where the loss was more curved promises too little.
-        tolerance = _USUAL_TOLERANCE * curvature * min(curvature / solver.hessian_curvature[0], 1)
-        if -slope <= max(min(tolerance, largest_gain), FINEST_TOLERANCE * curvature):
+        if -slope <= max(min(_USUAL_TOLERANCE * curvature, largest_gain), FINEST_TOLERANCE * curvature):
             add_multiple(1.0, solver.direction, 0, solver.point, 0, len(solver.point))
             return SOUND
         value, curvature = _step(loss, solver, slope, value + rounding)

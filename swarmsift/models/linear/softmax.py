@@ -252,8 +252,8 @@ def _covariances(loss: Loss, number: int, label: int, other: int, out: np.ndarra
 
 
 @inner
-def hessian(loss: Loss, point: np.ndarray, starts: np.ndarray, out: np.ndarray) -> float:
-    """Write the blocks that `starts` marks, as `algebra` stores them. Returns the curvature, as `evaluate` does."""
+def hessian(loss: Loss, point: np.ndarray, starts: np.ndarray, out: np.ndarray) -> None:
+    """Write the blocks that `starts` marks, as `algebra` stores them."""
     n_outputs, height = loss.coefficients.shape
     first_with_output = len(loss.chances) - n_outputs
     covariances, weighted = loss.vector[0], loss.vector[1]
@@ -262,10 +262,9 @@ def hessian(loss: Loss, point: np.ndarray, starts: np.ndarray, out: np.ndarray) 
         for place in range(at - starts[at]):
             out[at, place] = 0
         out[at, at - starts[at]] = loss.penalties[at % height]
-    curvature = 0.0
     for number in range(loss.tiles.n_tiles):
         tile = loss.tiles.cells[score_tile(loss, number)]
-        curvature += _softmax(loss, number)[1]
+        _softmax(loss, number)
         n_rows = _padded_rows_in(loss.tiles, number)
         for output in range(n_outputs):
             for other in range(starts[output * height] // height, output + 1):
@@ -277,4 +276,3 @@ def hessian(loss: Loss, point: np.ndarray, starts: np.ndarray, out: np.ndarray) 
                     first = max(starts[at] - other * height, 0)
                     stop = column + 1 if other == output else height
                     add_dots(weighted, tile[first:stop], n_rows, out[at, other * height + first - starts[at] :])
-    return curvature
