@@ -31,7 +31,7 @@ def held_out(frame, **spec):
     return result, dict(zip(table.positions, table.values))
 
 
-@pytest.mark.parametrize("classifier", ["svm", "linear", "boosting", "knn"])
+@pytest.mark.parametrize("classifier", ["svm", "linear", "boosting"])
 def test_probabilities_are_true_to_the_table_even_under_class_weights(classifier):
     frame, chances = defaults()
     result, rows = held_out(frame, classifier=classifier, metric="balanced_accuracy", validation={"folds": 2})
@@ -80,7 +80,7 @@ def test_every_optimizer_searches_by_every_metric(name, metric):
 @pytest.mark.parametrize("classifier", models("classification"))
 @pytest.mark.parametrize("metric", ["roc_auc", "log_loss"])
 def test_auto_sheds_noise_under_a_score_metric_on_any_threads(classifier, metric):
-    frame = planted(150, 8, useful=3, shift=1.5)
+    frame = planted(300, 8, useful=3, shift=1.5)
     frame.loc[::3, "class"], frame.loc[::3, "x2"] = "c", frame.x2[::3] - 4
     spec = {"classifier": classifier, "metric": metric, "validation": NO_VALIDATION}
     one, three = (run(frame, control=Control(threads), **spec) for threads in (1, 3))

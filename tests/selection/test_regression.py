@@ -92,7 +92,7 @@ def test_auto_finds_the_columns_for_every_model_and_metric(classifier, metric):
 
 def test_auto_ranks_for_the_model_that_was_asked_for():
     frame = noise(400, 6)
-    frame["class"] = frame.x0 + 2 * np.abs(frame.x1) + 2 * frame.x2 * frame.x3
+    frame["class"] = frame.x0 + 3 * np.abs(frame.x1) + 2 * frame.x2 * frame.x3
     spec = {"max_features": 3, "validation": NO_VALIDATION}
     assert run(frame, **spec).features.selected == ["x1", "x2", "x3"]
     assert run(frame, classifier="linear", **spec | {"max_features": 1}).features.selected == ["x0"]

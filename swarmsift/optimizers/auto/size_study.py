@@ -17,7 +17,7 @@ from .race import Race
 from .ranking import BLEND, MODEL, TREES, Criterion, Ranker
 from .soft_scores import SoftScores
 
-_MOST_ROWS = 2000
+_ROW_SHARE = 1 / 3  # of the most rows that the model searches on by default, since this stage makes the most fits
 _LARGEST_SIZE = 2000
 _BUDGET_SHARE = 0.6  # the rest is for refinement
 _RANKING_SHARE = 0.5  # of max_fits; if the model's rankings would take more, trees alone rank
@@ -118,7 +118,7 @@ def study(
 ) -> Study:
     """`ranker` and its `ranks` are of all the search's rows."""
     data = search.data
-    rows = sample(data.task.strata(data.truth), _MOST_ROWS, rng)
+    rows = sample(data.task.strata(data.truth), round(_ROW_SHARE * search.validator.model.most_search_rows), rng)
     repeats = repeated_folds(search, rows, rng)
     ranking_fits = len(repeats) * FOLDS * ranker.fits(criteria_of(routes))
     allowed = _BUDGET_SHARE * spare_evaluations(search, other_fits=ranking_fits)
