@@ -38,7 +38,8 @@ def training_table(plan: Plan, result: Result) -> Table:
     if plan.spec.weight_by is not None:
         columns.append(Column(plan.spec.weight_by, "numeric"))
         values.append(plan.weights[rows])
-    return Table(columns, np.vstack(values), levels, result.target, read_as=table.read_as)
+    read_as = table.read_as | {"id_column": table.id_column}
+    return Table(columns, np.vstack(values), levels, result.target, read_as=read_as)
 
 
 def _examples(training: Table, result: Result) -> Examples:

@@ -28,9 +28,10 @@ def predictions_table(plan: Plan, folds: list[HeldOut]) -> Table:
     leading = {"row": rows}
     if (name := source.id_column) is not None:
         codes, texts = source.coded(name)
-        used, places = np.unique(codes[rows], return_inverse=True)
+        codes = codes[rows]
+        used = np.unique(codes[codes >= 0])  # the other rows' ids are not stored
         name = f"{name} (id)" if name in leading | cells else name
-        leading[name] = np.where(codes[rows] < 0, np.nan, places)
+        leading[name] = np.where(codes < 0, np.nan, np.searchsorted(used, codes))
         levels[name] = [texts[code] for code in used]
     cells = leading | cells
     columns = [Column(name, "categorical" if name in levels else "numeric") for name in cells]

@@ -1,4 +1,4 @@
-"""What a succeeded job leaves: its result, and the rows that its model trains on."""
+"""What a succeeded job leaves: its result, the rows that its model trains on, and its held-out predictions."""
 
 from collections.abc import Iterator
 
@@ -12,11 +12,21 @@ from .database import Database
 from .schema import results
 
 _LOADED_AT_ONCE = 20  # a result can be megabytes, and a comparison can have thousands
+_FIRST_PART_OF_PREDICTIONS = 1_000_000_000  # stored data depends on it; no training table has this many parts
 
 
-def add(connection: sa.Connection, *, job_id: str, result_json: str, training: Table) -> None:
+def add(
+    connection: sa.Connection, *, job_id: str, result_json: str, training: Table, predictions: Table | None
+) -> None:
     connection.execute(sa.insert(results), {"job_id": job_id, "result": result_json})
     tables.insert(connection, tables.to_parts(job_id, training))
+    if predictions is not None:
+        tables.insert(connection, tables.to_parts(job_id, predictions, _FIRST_PART_OF_PREDICTIONS))
+
+
+def predictions(database: Database, job_id: str) -> Table:
+    """Raises NotFound if the job has none."""
+    return tables.load(database, job_id, _FIRST_PART_OF_PREDICTIONS)
 
 
 def parse(row: sa.Row) -> Result:

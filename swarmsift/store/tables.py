@@ -1,4 +1,7 @@
-"""The stored parts of tables. A table's holder is the dataset or the job that it belongs to."""
+"""The stored parts of tables. A table's holder is the dataset or the job that it belongs to.
+
+A holder's further table numbers its parts from a higher `first_part`, so whatever erases one table erases all.
+"""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -15,9 +18,9 @@ from .schema import parts
 _PART = sa.select(parts.c.data).where(parts.c.holder_id == sa.bindparam("id"), parts.c.number == sa.bindparam("number"))
 
 
-def to_parts(holder_id: str, table: Table) -> Iterator[dict[str, Any]]:
+def to_parts(holder_id: str, table: Table, first_part: int = 0) -> Iterator[dict[str, Any]]:
     """Yield the rows for `insert`. Each is encoded only when it is needed."""
-    for number, data in enumerate(table_format.encode(table)):
+    for number, data in enumerate(table_format.encode(table), first_part):
         yield {"holder_id": holder_id, "number": number, "data": data}
 
 
@@ -26,9 +29,9 @@ def insert(connection: sa.Connection, rows: Iterable[dict[str, Any]]) -> None:
         connection.execute(sa.insert(parts), row)
 
 
-def load(database: Database, holder_id: str) -> Table:
+def load(database: Database, holder_id: str, first_part: int = 0) -> Table:
     def read_part(number: int) -> bytes:
-        found = database.rows(_PART, {"id": holder_id, "number": number})
+        found = database.rows(_PART, {"id": holder_id, "number": first_part + number})
         if not found:
             raise NotFound("dataset", holder_id)
         return found[0].data

@@ -114,13 +114,21 @@ def test_rows_without_a_header_are_matched_by_position_or_refused(embedded):
 
 
 def test_the_reduced_table_starts_with_the_id_and_keeps_what_was_written(embedded):
-    frame = planted(40, 1).round(3).astype(str).assign(zip=["02139", "10001", "94110", "00501"] * 10)
+    frame = planted(40, 1, useful=1).round(3).astype(str).assign(zip=["02139", "10001", "94110", "00501"] * 10)
     frame = frame.assign(visit=[f"{at * 7:05}" for at in range(40)], **{"class": ["1.0", "0.0"] * 20})
     job = embedded.submit(embedded.dataset(frame, id_column="visit"), wait=PATIENCE_S, **ALL)
     reduced = pd.read_csv(io.StringIO(embedded.client.get(job["links"]["data.csv"]).text), dtype=str)
     assert reduced.to_dict("list") == frame[["visit", "x0", "zip", "class"]].to_dict("list")
     assert list(reduced) == ["visit", "x0", "zip", "class"]
     assert set(predict(embedded, job, frame).json()["predictions"]) == {"0.0", "1.0"}
+
+
+def test_the_reduced_table_of_a_regression_has_the_target_s_numbers(embedded):
+    frame = planted(40, 2).round(5)
+    frame["class"] = (frame.x0 - 3).mask(frame.index == 2).round(5)
+    job = embedded.submit(embedded.dataset(frame), wait=PATIENCE_S, **ALL)
+    assert job["result"]["task"] == "regression"
+    assert embedded.client.get(job["links"]["data.csv"]).text == frame.to_csv(index=False, lineterminator="\r\n")
 
 
 def test_the_reduced_table_keeps_its_numbers_and_runs_no_formula(embedded):

@@ -1,4 +1,4 @@
-"""The service and both exports give the same labels from the same messy file, by the manual's own snippets."""
+"""The service and both exports give the same answer from the same messy file, by the manual's own snippets."""
 
 import io
 import json
@@ -25,6 +25,7 @@ from swarmsift.tables.readers import numbers
 from swarmsift.tables.readers.options import ReadOptions
 from swarmsift.tables.readers.rows_to_predict import read_rows
 from swarmsift.tables.spelling import places_among
+from tests.support.servers import PATIENCE_S
 from tests.support.tables import NO_VALIDATION, read
 
 MANUAL = (Path(__file__).parents[2] / "docs/using-results.md").read_text()
@@ -46,15 +47,16 @@ inputs = {
 labels = session.run(None, inputs)[0]
 """,
 ]
+PROBABILITIES = ["model.predict_proba(rows)", "session.run(None, inputs)[1]"]  # after each documented snippet
 WITHOUT_SWARMSIFT = """
 import json, os, sys
 sys.modules["swarmsift"] = None
 for line in sys.stdin:
-    folder, snippet = json.loads(line)
+    folder, snippet, wanted = json.loads(line)
     os.chdir(folder)
     try:
         exec(snippet, names := {})
-        answer = names["labels"].tolist()
+        answer = eval(wanted, names).tolist()
     except Exception as error:
         answer = f"{type(error).__name__}: {error}"
     print(json.dumps(answer), flush=True)
@@ -74,12 +76,12 @@ KINDS = {"zip": "categorical", "postcode": "categorical"}
 
 @pytest.fixture(scope="module")
 def elsewhere():
-    """Runs a snippet in a folder, and gives its labels or its error."""
+    """Runs a snippet in a folder, and gives what is wanted of it, or its error."""
     command = [sys.executable, "-c", WITHOUT_SWARMSIFT]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
 
-        def run(folder, snippet):
-            print(json.dumps([str(folder), snippet]), file=process.stdin, flush=True)
+        def run(folder, snippet, wanted="labels"):
+            print(json.dumps([str(folder), snippet, wanted]), file=process.stdin, flush=True)
             return json.loads(process.stdout.readline())
 
         yield run
@@ -176,6 +178,55 @@ def test_the_released_snippets_give_it_too_after_pandas_has_read_the_cells(elsew
     spoil(rng, rows, "income", 0.5, ["$1,900", "?"])
     expected = predict(rows)
     assert elsewhere(tmp_path, RELEASED[0]) == expected
+
+
+def served_to(folder, service, training, **spec):
+    """Downloads the exports and writes messy rows. Returns the job's result, and the service's answer for the rows."""
+    dataset_id = service.dataset(training, kinds=json.dumps(KINDS))
+    job = service.submit(dataset_id, wait=PATIENCE_S, optimizer="all_features", validation=NO_VALIDATION, **spec)
+    for ending in ("skops", "onnx"):
+        download = service.client.get(job["links"]["model"], params={"format": ending}).raise_for_status()
+        (folder / f"table.{ending}").write_bytes(download.content)
+    rng = np.random.default_rng(1)
+    rows = tidy_rows(rng, 200)
+    spoil_numbers(rng, rows, ".")
+    respell_categories(rng, rows)
+    (folder / "new-rows.csv").write_bytes(content := rows.to_csv(index=False).encode())
+    return job["result"], service.client.post(
+        job["links"]["predict"], files={"file": content}
+    ).raise_for_status().json()
+
+
+@pytest.mark.parametrize("classifier", models("classification"))
+@pytest.mark.parametrize(
+    ("n_classes", "spec"),
+    [(2, {"threshold": 0.3, "positive_label": "a"}), (2, {"metric": "f_measure"}), (3, {})],
+    ids=["fixed threshold", "chosen threshold", "three classes"],
+)
+def test_probabilities_and_their_labels_over_http(elsewhere, embedded, tmp_path, classifier, n_classes, spec):
+    training = tidy_rows(np.random.default_rng(0), 150, n_classes)
+    result, answer = served_to(tmp_path, embedded, training, classifier=classifier, **spec)
+    probabilities = pd.DataFrame(answer["probabilities"])
+    assert list(probabilities) == list("abc")[:n_classes]
+    assert len(set(answer["predictions"])) == n_classes
+    np.testing.assert_allclose(probabilities.sum(axis=1), 1)
+    for snippet, wanted in zip(DOCUMENTED, PROBABILITIES, strict=True):
+        assert elsewhere(tmp_path, snippet) == answer["predictions"]
+        np.testing.assert_allclose(elsewhere(tmp_path, snippet, wanted), probabilities, atol=1e-6)
+    if n_classes == 2:
+        positive, threshold = result["positive_label"], spec.get("threshold", result["threshold"])
+        assert [label == positive for label in answer["predictions"]] == list(probabilities[positive] >= threshold)
+
+
+@pytest.mark.parametrize("model", models("regression"))
+def test_numbers_over_http(elsewhere, embedded, tmp_path, model):
+    training = tidy_rows(np.random.default_rng(0), 150, 3)
+    training["class"] = 1000 * training["class"].cat.codes.astype(float) - training.income / 7
+    result, answer = served_to(tmp_path, embedded, training, classifier=model)
+    assert (result["task"], set(answer)) == ("regression", {"predictions", "warnings"})
+    assert np.std(answer["predictions"]) > training["class"].std() / 10
+    for snippet in DOCUMENTED:
+        np.testing.assert_allclose(elsewhere(tmp_path, snippet), answer["predictions"], atol=1e-3)
 
 
 @pytest.mark.parametrize("k", [1, 2, 5])

@@ -89,6 +89,9 @@ def test_results_and_reduced_tables_or_why_there_are_none(service, release, rout
         today = body_of(service.client.get(path))
         if isinstance(recorded, dict) and "code" in recorded:  # an error's wording is free to change
             recorded = {"status": recorded["status"], "code": recorded["code"]}
+        elif route == "/data.csv":  # the id column may have come in front
+            today, recorded = (list(csv.reader(io.StringIO(text))) for text in (today, recorded))
+            today = [row[-len(recorded[0]) :] for row in today]
         assert_keeps(today, recorded, path)
 
 
@@ -117,6 +120,29 @@ def test_predictions(service, release):
         recorded_codes = codes(recorded["predict"]["warnings"])  # there may be new kinds of warning
         today["warnings"] = [warning for warning in today["warnings"] if warning["code"] in recorded_codes]
         assert_keeps(today, recorded["predict"], job_id, SCORE_TOLERANCE)
+
+
+def test_an_old_job_gives_probabilities_and_ids(service, release):
+    rows = list(csv.DictReader(io.StringIO(release["new_rows"])))
+    n_with_ids = 0
+    for job_id in release["predictions"]:
+        excluded = release["answers"][f"/v1/jobs/{job_id}/result"]["features"]["excluded"]
+        id_columns = [name for name, reason in excluded.items() if reason.startswith("identifier")]
+        ids = [f"00{number}" for number in range(len(rows))]
+        sent = [row | dict.fromkeys(id_columns, one) for row, one in zip(rows, ids)]
+        answer = service.client.post(f"/v1/jobs/{job_id}/predict", json={"rows": sent}).raise_for_status().json()
+        assert answer.get("ids") == (ids if id_columns else None)
+        n_with_ids += bool(id_columns)
+        for probabilities, scores in zip(answer["probabilities"], answer["scores"], strict=True):
+            assert (probabilities.keys(), sum(probabilities.values())) == (scores.keys(), pytest.approx(1))
+    assert n_with_ids
+
+
+def test_an_old_job_says_why_it_has_no_held_out_predictions(service, release):
+    for job_id in release["predictions"]:
+        validated = release["answers"][f"/v1/jobs/{job_id}/result"]["metrics"]
+        problem = service.client.get(f"/v1/jobs/{job_id}/predictions.csv").json()
+        assert (problem["status"], problem["code"]) == (409, "predictions_not_kept" if validated else "no_validation")
 
 
 @pytest.mark.parametrize("export_format", ["skops", "onnx"])

@@ -1,6 +1,7 @@
 """Leases and migrations, on SQLite and PostgreSQL."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -12,7 +13,7 @@ from hypothesis import strategies as st
 
 from swarmsift.progress import Progress
 from swarmsift.settings import Settings
-from swarmsift.store import datasets, jobs, leases, results, schema, table_format, tables
+from swarmsift.store import comparisons, datasets, jobs, leases, results, retention, schema, table_format, tables
 from swarmsift.store.database import Database, new_id
 from swarmsift.store.errors import Unavailable
 from swarmsift.store.job_spec import JobSpec
@@ -34,7 +35,8 @@ def storing(database, dataset_id, table=None):
 
 
 def saving(job_id, result_json):
-    return partial(results.add, job_id=job_id, result_json=result_json, training=table_of(planted()))
+    both = {"training": table_of(planted()), "predictions": table_of(planted(30))}
+    return partial(results.add, job_id=job_id, result_json=result_json, **both)
 
 
 @pytest.fixture
@@ -69,6 +71,52 @@ def test_a_worker_that_was_given_up_on_changes_nothing(database, job_id):
     assert (row.status, row.attempts, row.result) == ("succeeded", 2, "2")
 
 
+def succeed(database, save_output):
+    lease = leases.claim(database, node="a", seconds=10)
+    return leases.succeed(database, lease, progress=Progress(), save_output=save_output)
+
+
+def n_parts(database, holder_id):
+    return len(database.rows(schema.parts.select().where(schema.parts.c.holder_id == holder_id)))
+
+
+@pytest.mark.parametrize("path", ["job", "comparison", "retention", "sweep"])
+def test_both_tables_of_a_job_last_as_long_as_it_does(database, monkeypatch, path):
+    monkeypatch.setattr(table_format, "PART_CELLS", 100)
+    monkeypatch.setattr(retention, "_LONGEST_UPLOAD_S", 0)
+    job_id = new_id("job")
+    submission = jobs.Submission("", {job_id: JobSpec(dataset_id="ds")}, 1, 10)
+    with storing(database, "ds") as connection:
+        if path == "comparison":
+            comparisons.add(connection, submission, comparison_id="cmp", description="{}")
+        else:
+            jobs.add(connection, submission)
+    assert succeed(database, saving(job_id, "1"))
+    datasets.delete(database, owner="", dataset_id="ds")
+    retention.sweep(database)
+    np.testing.assert_array_equal(tables.load(database, job_id).values, table_of(planted()).values)
+    np.testing.assert_array_equal(results.predictions(database, job_id).values, table_of(planted(30)).values)
+    match path:
+        case "job":
+            jobs.delete(database, owner="", job_id=job_id)
+        case "comparison":
+            comparisons.delete(database, owner="", comparison_id="cmp")
+        case "retention":
+            retention.expire(database, days=-1)
+        case "sweep":  # after a crash between deleting the job and erasing its tables
+            database.change(schema.jobs.delete())
+            retention.sweep(database)
+    assert n_parts(database, job_id) == 0
+
+
+def test_a_job_whose_predictions_cannot_be_saved_has_not_succeeded(database, job_id):
+    broken = replace(table_of(planted()), read_as={"no JSON": object()})
+    with pytest.raises(TypeError):
+        succeed(database, partial(saving(job_id, "1"), predictions=broken))
+    row = jobs.get(database, owner="", job_id=job_id)
+    assert (row.status, row.result, n_parts(database, job_id)) == ("running", None, 0)
+
+
 def test_a_table_of_many_parts_comes_back_whole(database, monkeypatch):
     monkeypatch.setattr(table_format, "PART_CELLS", 10)
     table = table_of(planted().assign(x3=np.resize(["中", None, "b"], 160)))
@@ -81,10 +129,10 @@ def test_a_table_of_many_parts_comes_back_whole(database, monkeypatch):
 
 def test_a_table_in_an_unknown_format_is_refused(database, monkeypatch):
     with monkeypatch.context() as newer_version:
-        newer_version.setattr(table_format, "FORMAT", 2)
+        newer_version.setattr(table_format, "FORMAT", 99)
         with storing(database, "ds"):
             pass
-    with pytest.raises(Unavailable, match=r"format '2'.*upgrade") as refusal:
+    with pytest.raises(Unavailable, match=r"format '99'.*upgrade") as refusal:
         tables.load(database, "ds")
     assert refusal.value.code == "unknown_table_format"
 

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from cachetools import LRUCache, cachedmethod
 from cachetools.keys import hashkey
 
+from swarmsift.selection.result import Features
 from swarmsift.service.uploads import Upload
 from swarmsift.settings import Limits
 from swarmsift.store import results, tables
@@ -16,6 +17,15 @@ from swarmsift.store.job_spec import JobSpec
 
 ExportFormat = Literal["skops", "onnx"]
 _MOST_KEPT = 8  # each holds its training rows
+
+
+def _first_identifier(features: Features) -> str | None:
+    """The id column of a job of version 1, whose training table does not name it."""
+    return next((name for name, reason in features.excluded.items() if reason.startswith("identifier")), None)
+
+
+def _by_label(classes: list[str], rows: np.ndarray) -> list[dict[str, float]]:
+    return [dict(zip(classes, row)) for row in rows.tolist()]
 
 
 class FittedModel:
@@ -28,6 +38,7 @@ class FittedModel:
         balanced = JobSpec.model_validate_json(job.spec).class_weight == "balanced"
         self._features = result.features
         self._training = tables.load(database, job.id)
+        self._training.read_as.setdefault("id_column", _first_identifier(result.features))
         self._model = DeliveredModel.fit(self._training, result, balanced)
 
     def predict(self, upload: Upload, limits: Limits) -> dict[str, Any]:
@@ -39,14 +50,19 @@ class FittedModel:
             upload.file, upload.name, upload.options(), limits, self._training, features.columns, features.selected
         )
         rows = self._model.read(reading.table)
-        predicted, _, scores = self._model.predict(rows)
-        assert scores is not None
-        classes = self._model.classes
-        return {
-            "predictions": np.array(classes, object)[predicted].tolist(),
-            "warnings": reading.warnings + rows.warnings,
-            "scores": [dict(zip(classes, row)) for row in scores.tolist()],
-        }
+        predicted, probabilities, scores = self._model.predict(rows)
+        answer: dict[str, Any] = {}
+        if probabilities is None or scores is None:
+            answer["predictions"] = predicted.tolist()
+        else:
+            classes = self._model.classes
+            answer["predictions"] = np.array(classes, object)[predicted].tolist()
+            answer["probabilities"] = _by_label(classes, probabilities)
+            answer["scores"] = _by_label(classes, scores)
+        if reading.ids is not None:
+            answer["ids"] = reading.ids
+        answer["warnings"] = [notice.model_dump() for notice in reading.warnings + rows.warnings]
+        return answer
 
     def export(self, format: ExportFormat) -> bytes:
         return self._model.to_skops() if format == "skops" else self._model.to_onnx()

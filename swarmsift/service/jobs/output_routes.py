@@ -3,10 +3,10 @@
 import json
 from typing import Annotated
 
+import orjson
 import sqlalchemy as sa
 from fastapi import APIRouter, Depends, Response
 from fastapi.responses import StreamingResponse
-from pydantic_core import to_json
 
 from swarmsift.service.context import Caller, CurrentCaller
 from swarmsift.service.datasets.lookup import dataset_name, load_table
@@ -77,6 +77,22 @@ def get_reduced_table(caller: CurrentCaller, job: SucceededJob) -> Response:
     return StreamingResponse(reduced_csv(table, results.parse(job)), headers=headers, media_type=CSV_MEDIA_TYPE)
 
 
+@router.get("/predictions.csv", response_class=Response, responses=documented_content("text/csv"))
+def get_held_out_predictions(caller: CurrentCaller, job: SucceededJob) -> Response:
+    """The held-out predictions behind the result's `metrics`."""
+    from swarmsift.service.table_csv import table_csv  # the API starts without pandas
+
+    result = results.parse(job)
+    if result.metrics is None:
+        raise Conflict("no_validation", "The job held out no rows. Run it again with a validation other than none.")
+    if result.version == 1:
+        detail = "The swarmsift that ran this job kept no held-out predictions. Send its spec again to get them."
+        raise Conflict("predictions_not_kept", detail)
+    table = results.predictions(caller.database, job.id)
+    headers = _download_headers(caller, job, "-predictions.csv")
+    return StreamingResponse(table_csv(table), headers=headers, media_type=CSV_MEDIA_TYPE)
+
+
 @router.get("/model", response_class=Response, responses=documented_content("application/octet-stream"))
 def get_model(caller: CurrentCaller, job: SucceededJob, format: ExportFormat = "skops") -> Response:
     """The fitted pipeline. It needs no swarmsift to run."""
@@ -89,4 +105,4 @@ def get_model(caller: CurrentCaller, job: SucceededJob, format: ExportFormat = "
 def predict(caller: CurrentCaller, job: SucceededJob, upload: ReceivedUpload) -> Response:
     """Columns are matched by name, and only the selected ones are needed."""
     predictions = caller.service.models.of(job).predict(upload, caller.service.settings)
-    return json_response(to_json(predictions))
+    return json_response(orjson.dumps(predictions))

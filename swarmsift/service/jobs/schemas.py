@@ -13,7 +13,7 @@ from swarmsift.store import results
 from swarmsift.store.job_spec import JobSpec
 from swarmsift.store.schema import Status
 
-_LINKED_ROUTES = ("result", "events", "cancel", "report", "data.csv", "model", "predict")
+_LINKED_ROUTES = ("result", "events", "cancel", "report", "data.csv", "predictions.csv", "model", "predict")
 
 
 class Failure(Documented):
@@ -39,9 +39,14 @@ class Job(Documented):
 
 
 class Predictions(Documented):
-    predictions: list[str]
-    scores: list[dict[str, float]]
-    """For each label: a two-class SVM's decision value, or else its share of the votes."""
+    predictions: list[str] | list[float]
+    """A label for each row, or for regression a number."""
+    probabilities: list[dict[str, float]] | None = None
+    """For classes: each label's calibrated probability. A row's sum to 1."""
+    scores: list[dict[str, float]] | None = None
+    """For classes: each label's decision value, or else its share of the votes."""
+    ids: list[str | None] | None = None
+    """When the rows have the training table's id column: its cells as written, and null for an empty one."""
     warnings: list[Notice]
 
 

@@ -1,23 +1,50 @@
 """Reads the rows to predict as the training file was read, taking each column as the model knows it."""
 
 import contextlib
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
+
+import numpy as np
 
 from swarmsift.errors import InvalidInput, listing
+from swarmsift.schemas import Notice
 from swarmsift.settings import Limits
 from swarmsift.tables.sparse_indices import align_indices
+from swarmsift.tables.spelling import number_text
 from swarmsift.tables.table import Column, Table
 
 from . import numbers
 from .cells import Cells, default_names
 from .columns import build_table, distinct_names
 from .options import ReadOptions, Request
-from .reader import Reading, read_cells
+from .reader import read_cells
 
 _SAMPLED_ROWS = 20  # in which to look for a decimal point
 _SAMPLED_COLUMNS = 20
+_IDS_AT_ONCE = 200  # every field of their rows is held meanwhile
+
+Ids = list[str | None]
+
+
+class RowsToPredict(NamedTuple):
+    table: Table
+    ids: Ids | None  # if the rows have the id column
+    warnings: list[Notice]
+
+
+def _as_written(cells: Cells, column: int) -> Ids:
+    """An id such as 007 or NA is neither a number nor a gap. An empty cell is None."""
+    values = cells.values[column]
+    if cells.written is not None and "delimiter" in cells.read_as:  # other formats say which cells are text
+        rows = range(len(values))
+        batches = (cells.written(column, rows[start : start + _IDS_AT_ONCE]) for start in rows[::_IDS_AT_ONCE])
+        return [text or None for batch in batches for text in batch]
+    if column not in cells.texts:
+        return [None if math.isnan(value) else number_text(value) for value in values.tolist()]
+    texts = [text.encode(errors="replace").decode() or None for text in cells.texts[column]]
+    return np.array([*texts, None], object)[np.nan_to_num(values, nan=-1).astype(np.int64)].tolist()
 
 
 def _is_code_page(encoding: str | None) -> bool:
@@ -53,16 +80,25 @@ class _RowsFile:
     columns: list[str]
     selected: list[str]
 
-    def read(self, options: ReadOptions) -> Cells:
-        """The selected columns. What neither the request nor the file settles is taken from the training file."""
+    def read(self, options: ReadOptions) -> tuple[Cells, Ids | None]:
+        """The selected columns, and the ids. What neither request nor file settles is taken from the training file."""
         self.file.seek(0)
         with contextlib.ExitStack() as files:
             cells = read_cells(Request(self.file, options, self.limits, keep_empty_rows=True), self.name, files)
             inherited = _unset(options, self._left_open(cells))
-        if inherited:
-            return self.read(options.model_copy(update=inherited))
+            if not inherited:
+                return self._wanted(cells, options)  # while the file is open, since the ids are read from it
+        return self.read(options.model_copy(update=inherited))
+
+    def _wanted(self, cells: Cells, options: ReadOptions) -> tuple[Cells, Ids | None]:
         cells.decimal = cells.decimal or self.training.read_as.get("decimal")
-        return self._by_index(cells) if cells.format == "libsvm" else self._by_name(cells)
+        if cells.format == "libsvm":
+            cells = self._aligned(cells)
+        names = distinct_names(cells) if cells.named else _names_by_position(cells, self.columns, self.selected)
+        positions = {name: position for position, name in enumerate(names)}
+        selected = self._selected(cells, positions)
+        id_column = options.id_column or self.training.read_as.get("id_column")
+        return selected, _as_written(cells, positions[id_column]) if id_column in positions else None
 
     def _left_open(self, cells: Cells) -> dict[str, Any]:
         """The training file's options, where this file was read otherwise on a mere guess."""
@@ -90,22 +126,19 @@ class _RowsFile:
         has_values = any(cell in categories or numbers.is_number(cell) for cell in first_row)
         return has_values and not set(self.selected) <= set(first_row)
 
-    def _by_index(self, cells: Cells) -> Cells:
+    def _aligned(self, cells: Cells) -> Cells:
         rows = Table([Column(name, "numeric") for name in cells.names], cells.values, read_as=cells.read_as)
         rows, warnings = align_indices(self.training, len(self.columns), rows, self.selected)
-        aligned = replace(cells, names=list(rows.positions), values=rows.values, warnings=warnings, written=None)
-        return self._by_name(aligned)
+        return replace(cells, names=list(rows.positions), values=rows.values, warnings=warnings, written=None)
 
-    def _by_name(self, cells: Cells) -> Cells:
-        names = distinct_names(cells) if cells.named else _names_by_position(cells, self.columns, self.selected)
-        positions = {name: position for position, name in enumerate(names)}
+    def _selected(self, cells: Cells, positions: dict[str, int]) -> Cells:
         if absent := [name for name in self.selected if name not in positions]:
             raise InvalidInput("missing_column", f"The rows lack these selected columns: {listing(absent)}.")
         wanted = [positions[name] for name in self.selected]
         texts = {new: cells.texts[old] for new, old in enumerate(wanted) if old in cells.texts}
         return replace(cells, names=self.selected, values=cells.values[wanted], texts=texts, declared_kinds={})
 
-    def read_in_any_layout(self, options: ReadOptions) -> Cells:
+    def read_in_any_layout(self, options: ReadOptions) -> tuple[Cells, Ids | None]:
         """As the file seems to be laid out, or if that fails, as the training file was."""
         header = {"header": True} if self.had_header else {}
         try:
@@ -132,11 +165,11 @@ def read_rows(
     training: Table,
     columns: list[str],
     selected: list[str],
-) -> Reading:
+) -> RowsToPredict:
     """Read the `selected` columns. `columns` names all that the job's dataset had, apart from its target."""
-    cells = _RowsFile(file, name, limits, training, columns, selected).read_in_any_layout(options)
+    cells, ids = _RowsFile(file, name, limits, training, columns, selected).read_in_any_layout(options)
     kinds = {position: "text" if column in training.levels else "numeric" for position, column in enumerate(selected)}
     table = build_table(cells, selected, kinds, None, limits)  # type: ignore[arg-type]
     if cells.stray_texts:
         raise InvalidInput("not_a_number", f"{cells.stray_texts[0].describe()} Mend it, or leave it empty.")
-    return Reading(table, cells.format, cells.read_as, cells.warnings)
+    return RowsToPredict(table, ids, cells.warnings)

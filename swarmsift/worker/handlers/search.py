@@ -27,10 +27,13 @@ def run_search(attempt: Attempt) -> SaveOutput:
         table = load_table(spec.dataset_id)
         test_table = load_table(spec.test_dataset_id) if spec.test_dataset_id else None
         plan = make_plan(table, spec, test_table)
-        result = run_plan(plan, attempt.control).result
-        training = training_table(plan, result)
+        result, predictions = run_plan(plan, attempt.control)
         return partial(
-            results.add, job_id=attempt.lease.job_id, result_json=result.model_dump_json(), training=training
+            results.add,
+            job_id=attempt.lease.job_id,
+            result_json=result.model_dump_json(),
+            training=training_table(plan, result),
+            predictions=predictions,
         )
     except MemoryError:
         detail = "The worker ran out of memory. Lower max_search_rows or prefilter."
