@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
 from swarmsift.control import Control
-from swarmsift.selection.job import run_plan
+from swarmsift.selection.job import Finished, run_plan
 from swarmsift.selection.plan import Plan, make_plan
-from swarmsift.selection.result import Result
+from swarmsift.service.table_csv import table_csv
 from swarmsift.settings import load_settings
 from swarmsift.tables.readers.reader import read_table
 
@@ -34,7 +34,7 @@ def _command_to_repeat(request: SelectRequest, spec: dict[str, Any]) -> str:
     return shlex.join(words)
 
 
-def _run_showing_progress(plan: Plan, control: Control, show: ShowProgress) -> Result:
+def _run_showing_progress(plan: Plan, control: Control, show: ShowProgress) -> Finished:
     with ThreadPoolExecutor(1) as pool:  # this thread stays free to draw the bar and to hear Ctrl-C
         running = pool.submit(run_plan, plan, control)
         try:
@@ -42,7 +42,7 @@ def _run_showing_progress(plan: Plan, control: Control, show: ShowProgress) -> R
                 show(control.progress())
         finally:
             control.cancel()
-    return running.result().result
+    return running.result()
 
 
 def run_locally(request: SelectRequest, show: ShowProgress) -> Outcome:
@@ -50,11 +50,12 @@ def run_locally(request: SelectRequest, show: ShowProgress) -> Outcome:
     labels = (request.labels, "labels") if request.labels else None
     reading = read_table(request.file, request.name, request.options, settings, labels)
     plan = make_plan(reading.table, request.spec)
-    result = _run_showing_progress(plan, Control(settings.cores), show)
+    result, held_out = _run_showing_progress(plan, Control(settings.cores), show)
     report = None
     if request.wants_report:
         from swarmsift.reports.pages import job_report  # loads Matplotlib
 
         spec = plan.spec.model_dump(exclude_none=True)
         report = job_report(result, spec, request.name, _command_to_repeat(request, spec))
-    return Outcome(result, report)
+    predictions = "".join(table_csv(held_out)) if request.wants_predictions and held_out else None
+    return Outcome(result, report, predictions)

@@ -23,23 +23,37 @@ def _whole_number(text: str) -> int:
     return int(text)
 
 
+def _threshold(text: str) -> float | str:
+    try:
+        return text if text == "auto" else float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is neither a probability nor auto") from None
+
+
 def _add_select_arguments(command: argparse.ArgumentParser) -> None:
     command.add_argument("file", type=Path, metavar="FILE")
     command.add_argument("--json", action="store_true", help="print the whole result as JSON")
     command.add_argument("--report", type=Path, metavar="PAGE.html", help="write the report")
+    command.add_argument("--predictions", type=Path, metavar="FILE.csv", help="write the held-out predictions")
     command.add_argument("--url", help="run on this service, with the key in SWARMSIFT_API_KEY")
     search = command.add_argument_group("the search")
+    search.add_argument("--task", metavar="NAME", help="classification or regression; default: by the target")
     search.add_argument("--optimizer", metavar="NAME", help="default: auto")
     search.add_argument(
         "--classifier", metavar="NAME", help="the model that scores subsets; a wrong name lists them all"
     )
     search.add_argument("--metric", metavar="NAME", help="what the search optimises; a wrong name lists them all")
+    search.add_argument(
+        "--threshold", type=_threshold, metavar="P", help="the probability from which the positive class is predicted"
+    )
+    search.add_argument("--weight-by", metavar="COLUMN", help="a column of row weights")
+    search.add_argument("--repeats", type=int, metavar="N", help="of the validation, each time with other splits")
     search.add_argument("--max-features", type=int, metavar="N")
     search.add_argument("--exclude", action="append", metavar="COLUMN", help="may be repeated")
     search.add_argument("--seed", type=int)
     search.add_argument("--spec", default="{}", metavar="JSON", help="any other fields of a job's spec")
     reading = command.add_argument_group("the file")
-    reading.add_argument("--target", metavar="COLUMN", help="the label column")
+    reading.add_argument("--target", metavar="COLUMN", help="the column to predict")
     reading.add_argument("--target-index", type=int, metavar="N", help="the same, by position from 0")
     reading.add_argument("--header", action=argparse.BooleanOptionalAction)
     reading.add_argument("--transpose", action="store_true", help="features are rows")

@@ -66,4 +66,7 @@ def run_remotely(request: SelectRequest, url: str, show: ShowProgress) -> Outcom
         links = job["links"]
         result = Result.model_validate_json(_call(client, "GET", links["result"]).content)
         report = _call(client, "GET", links["report"]).text if request.wants_report else None
-    return Outcome(result, report)
+        predictions = None
+        if request.wants_predictions and result.metrics:
+            predictions = _call(client, "GET", f"{links['self']}/predictions.csv").text
+    return Outcome(result, report, predictions)

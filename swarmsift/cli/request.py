@@ -18,8 +18,10 @@ class SelectRequest(NamedTuple):
     options: ReadOptions
     spec: Spec
     wants_report: bool
+    wants_predictions: bool
 
 
 class Outcome(NamedTuple):
     result: Result
     report: str | None
+    predictions: str | None  # as CSV

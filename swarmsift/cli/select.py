@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import BaseModel
 from tqdm import tqdm
 
-from swarmsift.errors import printable
+from swarmsift.errors import InvalidInput, printable
 from swarmsift.progress import Progress
 from swarmsift.reports.text import text_report
 from swarmsift.selection.spec import Spec
@@ -36,9 +36,17 @@ def _flags_for(model: type[BaseModel], arguments: argparse.Namespace) -> dict[st
     return {name: value for name, value in vars(arguments).items() if name in model.model_fields and value is not None}
 
 
+def _no_held_out_rows() -> InvalidInput:
+    return InvalidInput("no_validation", "--predictions needs held-out rows. Set a validation other than none.")
+
+
 @contextlib.contextmanager
 def _open_request(arguments: argparse.Namespace) -> Iterator[SelectRequest]:
     spec_fields = Spec.parse_json(arguments.spec, "--spec").model_dump(exclude_none=True) | _flags_for(Spec, arguments)
+    if arguments.repeats is not None:
+        spec_fields["validation"] = spec_fields.get("validation", {}) | {"repeats": arguments.repeats}
+    if arguments.predictions and spec_fields.get("validation", {}).get("method") == "none":
+        raise _no_held_out_rows()
     target = spec_fields.pop("target", None)  # the reader takes it, and the job follows the table
     options = ReadOptions.parse({"target": target} | _flags_for(ReadOptions, arguments))
     with contextlib.ExitStack() as files:
@@ -49,6 +57,7 @@ def _open_request(arguments: argparse.Namespace) -> Iterator[SelectRequest]:
             options=options,
             spec=Spec.parse(spec_fields),
             wants_report=arguments.report is not None,
+            wants_predictions=arguments.predictions is not None,
         )
 
 
@@ -64,8 +73,9 @@ def _run_job(request: SelectRequest, url: str | None, show: ShowProgress) -> Out
 
 
 def run(arguments: argparse.Namespace) -> None:
-    if arguments.report and not arguments.report.parent.is_dir():  # found out before the job, not after it
-        raise FileNotFoundError(errno.ENOENT, "No such folder", str(arguments.report.parent))
+    for path in (arguments.report, arguments.predictions):
+        if path and not path.parent.is_dir():  # found out before the job, not after it
+            raise FileNotFoundError(errno.ENOENT, "No such folder", str(path.parent))
     with _open_request(arguments) as request, _progress_bar() as show:
         outcome = _run_job(request, arguments.url, show)
     print(outcome.result.model_dump_json() if arguments.json else text_report(outcome.result), flush=True)
@@ -73,3 +83,7 @@ def run(arguments: argparse.Namespace) -> None:
         print(printable(f"Warning: {notice.message}"), file=sys.stderr)
     if outcome.report:
         arguments.report.write_text(outcome.report, "utf-8")
+    if arguments.predictions:
+        if outcome.predictions is None:  # a preset can turn the validation off
+            raise _no_held_out_rows()
+        arguments.predictions.write_text(outcome.predictions, "utf-8", newline="")

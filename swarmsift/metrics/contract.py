@@ -19,6 +19,11 @@ class Metric(ABC):
     balances_classes: ClassVar[bool] = False  # a row of a small class counts for more
     is_share: ClassVar[bool] = False  # it reads well as a percentage
 
+    @property
+    def in_target_units(self) -> bool:
+        """An error of values is measured as the target is, so its size says nothing across tables."""
+        return self.needs == "values" and not self.greater_is_better
+
     @abstractmethod
     def value(self, task: Any, truth: np.ndarray, outputs: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """The metric of many candidates, or of one under many weightings of the rows.

@@ -16,6 +16,8 @@ from matplotlib.ticker import MaxNLocator, NullFormatter, ScalarFormatter
 from swarmsift.selection.comparisons.summary import Cell
 from swarmsift.selection.result import Result
 
+from .wording import metric_label
+
 _INK = "#55616e"
 _ACCENT = "#1766b5"
 _MARK = "#d2601a"
@@ -68,18 +70,18 @@ def _fit_height(axes: Any, rows: int, inches_per_row: float) -> None:
 
 
 @_chart
-def tradeoff(axes: Any, result: Result, metric: str) -> None:
+def tradeoff(axes: Any, result: Result) -> None:
     sizes = [subset.n_features for subset in result.tradeoff]
     scores = [subset.score for subset in result.tradeoff]
     axes.plot(sizes, scores, "o-", color=_ACCENT, markersize=4, label="best of its size")
     axes.plot(len(result.features.selected), result.search.score, "D", color=_MARK, markersize=8, label="returned")
-    axes.set(xlabel="Columns kept", ylabel=f"{metric.capitalize()} in the search")
+    axes.set(xlabel="Columns kept", ylabel=f"{metric_label(result.search.metric)} in the search")
     if max(sizes) > _LOG_SCALE_RATIO * min(sizes):
         axes.set_xscale("log")
         axes.xaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
     else:
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    axes.legend(loc="lower right")
+    axes.legend(loc="best")
 
 
 @_chart

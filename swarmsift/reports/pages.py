@@ -14,7 +14,16 @@ from swarmsift.selection.comparisons.summary import Cell, Summary
 from swarmsift.selection.result import Result
 
 from . import charts
-from .wording import headline, metric_title, metric_titles, parameters_text
+from .wording import (
+    figure,
+    headline,
+    interval_text,
+    metric_label,
+    metric_titles,
+    parameters_text,
+    plain_figure,
+    positive_class_text,
+)
 
 _MOST_FEATURES = 20  # the rest are folded away
 _MOST_RUNNERS_UP = 12
@@ -29,7 +38,7 @@ _templates = Environment(
     lstrip_blocks=True,
 )
 _templates.globals["style"] = Markup((Path(__file__).parent / "static/style.css").read_text("utf-8"))
-_templates.filters["percent"] = "{:.1%}".format
+_templates.filters.update(figure=figure, plain_figure=plain_figure, interval=interval_text, metric_label=metric_label)
 
 
 class _TableSection(NamedTuple):
@@ -72,27 +81,34 @@ def job_report(result: Result, spec: dict[str, Any], name: str, command: str | N
         headline=headline(result),
         model=models(result.task)[result.classifier].title,
         parameters=parameters_text(result),
+        positive_class=positive_class_text(result),
         metric_titles=metric_titles(result.metrics) if result.metrics else {},
         frequency=frequency,
         selected=[column for column in most_often_first if column in kept],
         most_features=_MOST_FEATURES,
         runners_up=runners_up[:_MOST_RUNNERS_UP],
         classes=_largest_classes(result.metrics.confusion_matrix or []) if result.metrics else [],
-        tradeoff=charts.tradeoff(result, metric_title(result.search.metric)),
+        tradeoff=charts.tradeoff(result),
         convergence=charts.convergence(result),
         command=command or _curl_command("/v1/jobs", spec),
     )
 
 
+def _axis_title(measure: str, metric: str | None) -> str:
+    if measure == "fitness":
+        return "Fitness (lower is better)"
+    return f"{metric_label(metric) if metric else 'Score'} on unseen rows"
+
+
 def comparison_report(summary: Summary, dataset_names: dict[str, str], request: dict[str, Any]) -> str:
     """`request` is the body that repeats the comparison."""
     measure = "held_out" if "held_out" in summary.rankings else "fitness"
-    axis_title = "Score on unseen rows" if measure == "held_out" else "Fitness (lower is better)"
     sections: list[_TableSection] = []
     for dataset_id, group in itertools.groupby(summary.results, lambda cell: cell.dataset_id):
         cells = list(group)
         drawn = []
         if len(sections) < _MOST_CHARTED_TABLES:
+            axis_title = _axis_title(measure, cells[0].metric)
             drawn = [charts.box_plots(cells, measure, axis_title), charts.mean_convergence(cells)]
         sections.append(_TableSection(dataset_names[dataset_id], cells, drawn))
     return _templates.get_template("comparison.html").render(

@@ -5,10 +5,11 @@ import textwrap
 from swarmsift.errors import printable
 from swarmsift.selection.result import Baseline, Metrics, Result
 
-from .wording import headline, metric_titles, parameters_text
+from .wording import headline, joined_bounds, metric_titles, parameters_text, plain_figure, positive_class_text
 
 _MOST_NAMED = 60
 _WIDTH = 100
+_GAP = 3  # between the columns of the table
 
 
 def _paragraph(text: str) -> str:
@@ -23,12 +24,16 @@ def _selected_columns(selected: list[str]) -> str:
 
 
 def _metrics_table(metrics: Metrics, baseline: Baseline) -> str:
-    lines = [f"{'On unseen rows':18}{'selected':>9}{'95% interval':>16}{'all columns':>13}"]
+    rows = [["On unseen rows", "selected", "95% interval", "all columns"]]
     for name, title in metric_titles(metrics).items():
-        low, high = metrics.intervals[name]
-        interval = f"{low:.3f}-{high:.3f}"
-        lines.append(f"{title:18}{getattr(metrics, name):9.3f}{interval:>16}{getattr(baseline, name):13.3f}")
-    return "\n".join(lines)
+        low, high = (plain_figure(bound, name) for bound in metrics.intervals[name])
+        with_subset, with_all = (plain_figure(getattr(measured, name), name) for measured in (metrics, baseline))
+        rows.append([title, with_subset, joined_bounds(low, high, "-"), with_all])
+    title_width, *widths = (max(map(len, column)) for column in zip(*rows))
+    return "\n".join(
+        title.ljust(title_width) + "".join(cell.rjust(width + _GAP) for cell, width in zip(cells, widths))
+        for title, *cells in rows
+    )
 
 
 def text_report(result: Result) -> str:
@@ -40,6 +45,8 @@ def text_report(result: Result) -> str:
             f"Predicting {result.target} with {result.classifier}, {parameters_text(result)}. Seed {result.seed}."
         ),
     ]
+    if positive_class := positive_class_text(result):
+        blocks.append(_paragraph(positive_class))
     if result.metrics and result.baseline:
         blocks.append(_metrics_table(result.metrics, result.baseline))
     return "\n\n".join(blocks)

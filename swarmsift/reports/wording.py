@@ -3,6 +3,8 @@
 from swarmsift.metrics.registry import metrics
 from swarmsift.selection.result import Metrics, Result
 
+_WHOLE_NUMBERS = (999.9, 1e12)  # between these, an amount reads best without decimals or an exponent
+
 
 def metric_title(name: str) -> str:
     return metrics()[name].title
@@ -13,9 +15,39 @@ def metric_titles(measured: Metrics) -> dict[str, str]:
     return {name: metric.title for name, metric in metrics().items() if name in measured.intervals}
 
 
-def _verdict(difference: tuple[float, float]) -> str:
+def metric_label(name: str) -> str:
+    """The title as it stands alone, in a table or on an axis."""
+    title = metric_title(name)
+    return title[0].upper() + title[1:] + ("" if metrics()[name].greater_is_better else " (lower is better)")
+
+
+def plain_figure(value: float, metric: str | None = None) -> str:
+    """Three decimals, or four significant digits in the target's units, which may be of any size."""
+    if metric not in metrics() or not metrics()[metric].in_target_units:
+        return f"{value:.3f}"
+    low, high = _WHOLE_NUMBERS
+    return f"{value:,.0f}" if low <= abs(value) < high else f"{value:#.4g}"
+
+
+def figure(value: float, metric: str) -> str:
+    """A share is a percentage."""
+    return f"{value:.1%}" if metrics()[metric].is_share else plain_figure(value, metric)
+
+
+def interval_text(interval: tuple[float, float], metric: str) -> str:
+    low, high = (figure(bound, metric).removesuffix("%") for bound in interval)
+    return joined_bounds(low, high, "\N{EN DASH}")
+
+
+def joined_bounds(low: str, high: str, dash: str) -> str:
+    """Beside a minus sign, a dash would be misread."""
+    return f"{low} to {high}" if "-" in low + high else f"{low}{dash}{high}"
+
+
+def _verdict(difference: tuple[float, float], metric: str) -> str:
     """From the interval of the subset's metric minus that of all columns."""
-    low, high = difference
+    sign = 1 if metrics()[metric].greater_is_better else -1
+    low, high = sorted(sign * bound for bound in difference)
     if low > 0:
         return "clearly better"
     if high < 0:
@@ -28,10 +60,21 @@ def headline(result: Result) -> str:
     if not result.metrics or not result.baseline:
         return f"{kept} No rows were held out, so how they do on unseen rows is not known."
     metric = result.search.metric
-    verdict = _verdict(result.baseline.difference.intervals[metric])
+    verdict = _verdict(result.baseline.difference.intervals[metric], metric)
     return (
-        f"{kept} On unseen rows their {metric_title(metric)} is {getattr(result.metrics, metric):.1%}, "
-        f"against {getattr(result.baseline, metric):.1%} with all columns: {verdict}."
+        f"{kept} On unseen rows their {metric_title(metric)} is {figure(getattr(result.metrics, metric), metric)}, "
+        f"against {figure(getattr(result.baseline, metric), metric)} with all columns: {verdict}."
+    )
+
+
+def positive_class_text(result: Result) -> str | None:
+    if result.positive_label is None:
+        return None
+    if result.threshold is None:
+        return f"The positive class is {result.positive_label}."
+    return (
+        f"The positive class is {result.positive_label}, "
+        f"predicted when its probability reaches the threshold of {result.threshold:.4g}."
     )
 
 

@@ -6,6 +6,7 @@ import shlex
 import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from sklearn.datasets import load_diabetes
 
 from tests.support.servers import PATIENCE_S, Deployment
 from tests.support.tables import ENDLESS, bundled, frame_of, planted
@@ -93,6 +94,20 @@ def test_from_a_file_to_its_report_and_back(page, keyed, width):
     page.reload()
     page.locator("#jobs").get_by_text("wine.csv").first.click()
     expect(page.frame_locator("#report").locator("svg")).to_have_count(2)
+
+
+def test_a_numeric_target_runs_and_shows_its_report(page, keyed):
+    sign_in(page, keyed)
+    choose(page, "diabetes.csv", load_diabetes(as_frame=True, scaled=False).frame[:200].to_csv(index=False))
+    page.select_option("#target", "target")
+    page.click("#start")
+    report = page.frame_locator("#report")
+    expect(report.locator("h1")).to_contain_text("of 10 columns. On unseen rows their R² is 0.")
+    expect(report.locator(".matrix")).to_have_count(0)
+    look(page, "regression")
+    with page.expect_download() as download:
+        page.get_by_text("Held-out predictions").click()
+    assert download.value.path().read_text().startswith("row,fold,actual,predicted\n0,")
 
 
 def test_watch_and_cancel(page, keyed):

@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 
 from tests.support.servers import SWARMSIFT, clean_environment, free_port
@@ -32,8 +33,21 @@ def test_it_gives_the_library_s_result_here_and_on_a_service(folder, embedded):
         (folder / "out.html").unlink()
 
 
+def test_a_weighted_regression_writes_its_predictions_here_and_on_a_service(tmp_path, embedded):
+    frame = planted(60, 3).assign(size=[1, 2, 3] * 20)
+    frame.assign(**{"class": frame.x0.round().clip(0, 2)}).to_csv(tmp_path / "table.csv", index=False)
+    words = ["table.csv", "--task", "regression", "--weight-by", "size", "--repeats", "2", "--seed", "0"]
+    words += ["--target", "class", "--optimizer", "all_features", "--spec", '{"validation": {"folds": 2}}']
+    for name, place in (("here.csv", []), ("there.csv", ["--url", embedded.url])):
+        assert "their R² is" in swarmsift(tmp_path, "select", *words, "--predictions", name, *place).stdout
+    assert (tmp_path / "here.csv").read_bytes() == (tmp_path / "there.csv").read_bytes()
+    rows = pd.read_csv(tmp_path / "here.csv")
+    assert (list(rows), len(rows), rows.fold.max()) == (["row", "fold", "actual", "predicted", "weight"], 120, 3)
+
+
 def test_the_summary_is_plain_text(folder):
-    ended = swarmsift(folder, "select", "table.csv")
+    ended = swarmsift(folder, "select", "table.csv", "--threshold", "0.4")
+    assert "threshold of 0.4." in ended.stdout
     assert "Selected: red\\x1b[31m, x1" in ended.stdout
     assert "G-mean" in ended.stdout
 
@@ -48,6 +62,9 @@ def test_the_summary_is_plain_text(folder):
         (["table.csv", "--metric", "luck"], "balanced_accuracy"),
         (["table.csv", "--classifier", "oracle"], "knn"),
         (["table.csv", "--report", "absent/out.html"], "absent"),
+        (["table.csv", "--predictions", "absent/out.csv"], "absent"),
+        (["table.csv", "--predictions", "out.csv", "--spec", '{"validation": {"method": "none"}}'], "held-out"),
+        (["table.csv", "--threshold", "half"], "--threshold"),
         (["table.csv", "--url", "127.0.0.1:{port}"], "cannot be reached"),
     ],
 )

@@ -64,6 +64,46 @@ def test_a_comparison_is_fair_and_sums_up_its_jobs(service, dataset_ids):
     assert service.client.get(jobs[0]["links"]["self"]).status_code == 404
 
 
+def amounts(service, seed):
+    frame = planted(80, seed=seed)
+    return service.dataset(frame.assign(**{"class": 1000 * (frame.x0 - frame.x1)}))
+
+
+def test_tables_of_both_tasks_are_compared_each_by_its_own_metric(service):
+    both = [service.dataset(planted(80)), amounts(service, 0)]
+    comparison = compare(service, both, ["random", "pso"], runs=2).json()
+    sheet = pd.read_csv(io.StringIO(service.client.get(comparison["links"]["summary_csv"]).text))
+    assert sheet.metric.tolist() == ["accuracy", "accuracy", "r2", "r2"]
+    assert sheet.held_out_mean.tolist() == [*sheet.accuracy_mean[:2], *sheet.r2_mean[2:]]
+    assert sheet.rmse_mean.isna().tolist() == sheet.roc_auc_mean.notna().tolist() == [True, True, False, False]
+    page = service.client.get(comparison["links"]["report"]).text
+    assert "Accuracy on unseen rows" in page
+    assert "R² on unseen rows" in page
+
+
+def test_the_lowest_error_ranks_best(service):
+    comparison = compare(service, [amounts(service, 1)], ["random", "all_features"], metric="rmse").json()
+    errors = {cell["optimizer"]: cell["measures"]["held_out"] for cell in comparison["summary"]["results"]}
+    assert [spread["best"] for spread in errors.values()] == [min(spread["values"]) for spread in errors.values()]
+    ranks = comparison["summary"]["rankings"]["held_out"]["mean_ranks"]
+    assert ranks[min(errors, key=lambda label: errors[label]["mean"])] == 1
+    assert "RMSE (lower is better)" in service.client.get(comparison["links"]["report"]).text
+
+
+def test_the_units_of_a_target_do_not_change_the_tests():
+    errors = 1 + np.random.default_rng(0).random((8, 3))
+
+    def ranking(units):
+        runs = [
+            Run(f"t{table}", label, 0, {"held_out": error * units[table]}, np.zeros(1), "rmse")
+            for table in range(8)
+            for label, error in zip("abc", errors[table])
+        ]
+        return summarise(runs, list("abc")).rankings["held_out"]
+
+    assert ranking(np.logspace(-12, 9, 8)) == ranking(np.ones(8))
+
+
 def test_cancelling_a_comparison_cancels_its_jobs(service, dataset_ids):
     comparison = compare(service, dataset_ids, ["random", "pso"], wait=0, max_evaluations=10**9).json()
     assert service.client.get(comparison["links"]["summary_csv"]).status_code == 409

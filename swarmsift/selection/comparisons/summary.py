@@ -57,6 +57,8 @@ class Cell(Documented):
     dataset_id: str
     optimizer: str
     runs: int
+    metric: str | None = None
+    """The one that `search_score` and `held_out` measure. Null in a summary that an earlier version stored."""
     measures: dict[str, Spread]
     """fitness, search_score, reduction_rate, n_features, fits, seconds and, with validation, each held-out metric."""
     convergence: list[float]
@@ -103,6 +105,13 @@ def _loss(measure: str, metric: str, values: np.ndarray) -> np.ndarray:
     name = metric if measure in ("search_score", "held_out") else measure
     greater_is_better = metrics()[name].greater_is_better if name in metrics() else name == "reduction_rate"
     return -values if greater_is_better else values
+
+
+def _comparable(measure: str, metric: str, losses: np.ndarray) -> np.ndarray:
+    """An error in the target's units becomes a multiple of its mean, or a table with large numbers would decide."""
+    if measure == "held_out" and metrics()[metric].in_target_units:
+        return losses / (losses.mean() or 1)
+    return losses
 
 
 def _spread(values: np.ndarray, losses: np.ndarray) -> Spread:
@@ -169,13 +178,21 @@ def summarise(runs: list[Run], labels: list[str]) -> Summary:
             for measure in every_run[0].measures
             if all(measure in run.measures for run in every_run)  # an upgrade may have come between the runs
         }
-        own_losses = {measure: _loss(measure, every_run[0].metric, table) for measure, table in values.items()}
+        metric = every_run[0].metric
+        own_losses = {measure: _loss(measure, metric, table) for measure, table in values.items()}
         for at, label in enumerate(labels):
             measures = {measure: _spread(table[:, at], own_losses[measure][:, at]) for measure, table in values.items()}
             curve = np.mean([block[label].curve for block in complete], axis=0).tolist()
             cells.append(
-                Cell(dataset_id=dataset_id, optimizer=label, runs=len(complete), measures=measures, convergence=curve)
+                Cell(
+                    dataset_id=dataset_id,
+                    optimizer=label,
+                    runs=len(complete),
+                    metric=metric,
+                    measures=measures,
+                    convergence=curve,
+                )
             )
         for measure in sorted(values.keys() & {"fitness", "held_out"}):
-            losses[measure].append(own_losses[measure])
+            losses[measure].append(_comparable(measure, metric, own_losses[measure]))
     return Summary(results=cells, rankings={measure: _ranking(labels, tables) for measure, tables in losses.items()})

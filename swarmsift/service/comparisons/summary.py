@@ -38,12 +38,14 @@ def summary_of(database: Database, comparison: sa.Row) -> Summary:
 
 
 def _result_rows(summary: Summary, dataset_names: dict[str, str]) -> _Rows:
-    measures = summary.results[0].measures if summary.results else {}
+    """A table has no figures for the metrics of another task."""
+    measures = dict.fromkeys(measure for cell in summary.results for measure in cell.measures)
     columns = list(itertools.product(measures, ("best", "mean", "std")))
-    yield ["dataset_id", "dataset", "optimizer", "runs", *(f"{measure}_{figure}" for measure, figure in columns)]
+    titles = [f"{measure}_{figure}" for measure, figure in columns]
+    yield ["dataset_id", "dataset", "optimizer", "runs", *titles, "metric"]
     for cell in summary.results:
-        figures = [getattr(cell.measures[measure], figure) for measure, figure in columns]
-        yield [cell.dataset_id, dataset_names[cell.dataset_id], cell.optimizer, cell.runs, *figures]
+        figures = [getattr(cell.measures.get(measure), figure, None) for measure, figure in columns]
+        yield [cell.dataset_id, dataset_names[cell.dataset_id], cell.optimizer, cell.runs, *figures, cell.metric]
 
 
 def _rank_rows(summary: Summary) -> _Rows:

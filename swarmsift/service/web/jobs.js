@@ -66,6 +66,7 @@ export async function followJob(id) {
     byId("standing").hidden = Boolean(report);
     if (report) {
       byId("report").srcdoc = report;
+      byId("held-out").hidden = !job.result.metrics;
       byId("report").hidden = byId("downloads").hidden = false;
     }
     if (job.finished_at) return;
