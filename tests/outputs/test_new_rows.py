@@ -129,7 +129,7 @@ def test_one_warning_for_each_kind_names_columns_counts_and_values():
         ({"height": np.nan}, "'height' is empty, but training had numbers from 149.1 to 183.4"),
         ({"colour": None}, "'colour' is empty, but training had 'blue', 'green', 'red'"),
         ({"colour": ["R", "G"] * 20}, "'colour' has 'G', 'R', but training had 'blue', 'green', 'red'"),
-        ({"colour": [1, None] * 20}, "'colour' has '1', but"),
+        ({"colour": [1, None] * 20}, "'colour' has '1.0', but"),
     ],
 )
 def test_a_column_of_which_nothing_is_recognised_is_refused_from_ten_rows(change, detail):
