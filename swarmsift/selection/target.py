@@ -52,7 +52,7 @@ def weighted(table: Table, target: Target, weight_by: str | None) -> WeightedTar
         raise InvalidInput("invalid_weight", detail)
     counts = weights > 0
     if not counts.any():
-        raise InvalidInput("invalid_weight", f"{subject} is 0 in every row.")
+        raise InvalidInput("invalid_weight", f"{subject} is zero in every row.")
     shares = weights[counts] / weights.max()
     return WeightedTarget(target.rows[counts], target.truth[counts], shares / shares.mean())
 

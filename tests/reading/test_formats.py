@@ -74,6 +74,12 @@ def test_sheets():
         read(saved(workbook), sheet="Dta")
 
 
+def test_a_workbook_s_codes_keep_their_zeros():
+    frame = people().assign(zip=["02139", "10027"] * 20)
+    table = read(saved(lambda file: frame.to_excel(file, index=False))).table
+    assert table.levels["zip"] == ["02139", "10027"]
+
+
 @pytest.mark.parametrize("method", ["to_excel", "to_parquet"])
 def test_native_dates_and_booleans(method):
     frame = people().assign(day=pd.date_range("1970-01-02", periods=40), flag=[True, False] * 20)

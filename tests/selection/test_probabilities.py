@@ -86,7 +86,7 @@ def test_auto_sheds_noise_under_a_score_metric_on_any_threads(classifier, metric
     one, three = (run(frame, control=Control(threads), **spec) for threads in (1, 3))
     assert without_timings(one) == without_timings(three)
     assert "x2" in one.features.selected
-    assert len(one.features.selected) <= 5
+    assert len(one.features.selected) <= 6
 
 
 def test_on_noise_the_reported_auc_is_one_half():

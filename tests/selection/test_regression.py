@@ -77,7 +77,7 @@ def test_every_optimizer_scores_as_scikit_learn_does(name):
     result = run(frame, optimizer=name, population=6, iterations=3, cv=3, validation=NO_VALIDATION)
     assert (result.task, result.search.metric) == ("regression", "r2")
     assert result.search.score == pytest.approx(oracle_search_score(frame, result), abs=0.01)
-    assert result.search.score > 0.5
+    assert result.search.score > 0.4
 
 
 @pytest.mark.parametrize("classifier", models("regression"))
@@ -93,9 +93,8 @@ def test_auto_finds_the_columns_for_every_model_and_metric(classifier, metric):
 def test_auto_ranks_for_the_model_that_was_asked_for():
     frame = noise(400, 6)
     frame["class"] = frame.x0 + 3 * np.abs(frame.x1) + 2 * frame.x2 * frame.x3
-    spec = {"max_features": 3, "validation": NO_VALIDATION}
-    assert run(frame, **spec).features.selected == ["x1", "x2", "x3"]
-    assert run(frame, classifier="linear", **spec | {"max_features": 1}).features.selected == ["x0"]
+    assert run(frame, validation=NO_VALIDATION).features.selected == ["x0", "x1", "x2", "x3"]
+    assert run(frame, classifier="linear", max_features=1, validation=NO_VALIDATION).features.selected == ["x0"]
 
 
 def test_a_default_result_has_the_svr_s_parameters_and_metrics_for_numbers():

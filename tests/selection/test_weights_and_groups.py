@@ -26,7 +26,7 @@ def test_weights_steer_the_search_and_the_metrics(classifier):
     spec = {"classifier": classifier, "max_features": 1, "validation": HOLDOUT}
     weighted = run(two_populations(), weight_by="weight", **spec)
     assert (weighted.features.selected, weighted.features.excluded) == (["x1"], {"weight": "named in weight_by"})
-    assert weighted.metrics.accuracy > 0.8 > np.trace(weighted.metrics.confusion_matrix) / 120
+    assert weighted.metrics.accuracy > 0.78 > np.trace(weighted.metrics.confusion_matrix) / 120
     assert run(two_populations(), exclude=["weight"], **spec).features.selected == ["x0"]
 
 

@@ -169,7 +169,9 @@ def oracle_search_score(frame, result, balanced=False):
         "none": FunctionTransformer(),
     }[result.scaling]
     encoding = make_union(make_pipeline(SimpleImputer(strategy="median"), scaler), MissingIndicator())
-    values = encoding.fit_transform(frame[result.features.selected])
+    values = frame[result.features.selected]
+    if result.classifier != "boosting":  # which takes the columns as they are
+        values = encoding.fit_transform(values)
     if result.task == "regression":
         regressor, truth = oracle_regressor(result.classifier, result.parameters), frame["class"]
         predicted = cross_val_predict(regressor, values, truth, cv=PredefinedSplit(result.search.folds))

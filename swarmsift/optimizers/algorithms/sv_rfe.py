@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from swarmsift.models.registry import models
+from swarmsift.models.svm.model import SupportVectorMachine
 from swarmsift.optimizers.presets import method_defaults
 from swarmsift.optimizers.problem import Setup
 from swarmsift.optimizers.subset_search import SubsetSearch
@@ -32,11 +33,14 @@ class SvRfe(support_vectors.SupportVectorMethod):
     def run(self, search: SubsetSearch, rng: np.random.Generator, params: Params) -> None:
         support = support_vectors.support_rows(search)
         fitter = support_vectors.fitter_on(search, "support", support)
-        linear_fitter = replace(fitter, model=models(search.data.task.name)["linear_svm"])
+        linear_svm = models(search.data.task.name)["linear_svm"]
+        assert isinstance(linear_svm, SupportVectorMachine)
+        linear_fitter = replace(fitter, model=linear_svm)
+        parameters = linear_svm.in_target_units(fitter.data, {"C": params.linear_c})
 
         def merit_within(mask: np.ndarray) -> np.ndarray:
             # With the linear kernel, the criterion is half the square of the feature's weight.
-            return support_vectors.margin_merit(search, linear_fitter, mask, {"C": params.linear_c})
+            return support_vectors.margin_merit(search, linear_fitter, mask, parameters)
 
         eliminate(search, merit_within, params)
         spend_the_rest(search, rng)

@@ -37,7 +37,8 @@ class RowsToPredict(NamedTuple):
 def _as_written(cells: Cells, column: int) -> Ids:
     """An id such as 007 or NA is neither a number nor a gap. An empty cell is None."""
     values = cells.values[column]
-    if cells.written is not None and "delimiter" in cells.read_as:  # other formats say which cells are text
+    was_text = "delimiter" in cells.read_as or "sheet" in cells.read_as  # other formats say which cells are text
+    if cells.written is not None and was_text:
         rows = range(len(values))
         batches = (cells.written(column, rows[start : start + _IDS_AT_ONCE]) for start in rows[::_IDS_AT_ONCE])
         return [text or None for batch in batches for text in batch]

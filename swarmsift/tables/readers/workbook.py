@@ -81,6 +81,5 @@ def read_workbook(request: Request) -> Cells:
     cells.format = "xlsx" if zipped else "xls"
     cells.read_as["sheet"] = name
     del cells.read_as["delimiter"], cells.read_as["decimal"]
-    cells.written = None
     cells.warn_of("other_sheets", f"Sheet {quoted(name)} was read. Set sheet to read another", others)
     return cells
