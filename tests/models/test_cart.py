@@ -10,7 +10,7 @@ from sklearn.utils.class_weight import compute_class_weight
 
 from swarmsift.control import Control
 from swarmsift.models.cart import Cart
-from tests.core.test_kernels import seeds
+from tests.models.test_kernels import seeds
 from tests.support.estimators import every_answer, out_of_fold, random_rows
 
 CART = Cart()

@@ -19,7 +19,7 @@ from swarmsift.selection.plan import make_plan
 from swarmsift.selection.spec import Spec
 from swarmsift.tables.tasks import Classification, Regression
 from swarmsift.threads import scratch_of
-from tests.core.test_kernels import problem, validator_for
+from tests.models.test_kernels import problem, validator_for
 from tests.support.tables import mixed, oracle_classifier, table_of
 
 CLASSIFIERS, REGRESSORS = models("classification"), models("regression")

@@ -10,7 +10,7 @@ from swarmsift.control import Control
 from swarmsift.models.folded import FoldedRows
 from swarmsift.models.knn import NearestNeighbours
 from swarmsift.tables.tasks import Classification, Regression
-from tests.core.test_kernels import seeds
+from tests.models.test_kernels import seeds
 from tests.support.estimators import answers_of, every_answer, out_of_fold, random_rows
 
 KNN = NearestNeighbours()

@@ -14,7 +14,7 @@ from swarmsift.models.registry import models
 from swarmsift.models.svm import model as svm_model
 from swarmsift.tables.tasks import Classification, Regression
 from swarmsift.threads import scratch_of
-from tests.core.test_kernels import problem, seeds
+from tests.models.test_kernels import problem, seeds
 
 KERNELS = {"svm": "rbf", "linear_svm": "linear"}
 each_kernel = pytest.mark.parametrize("name", KERNELS)
