@@ -18,12 +18,6 @@ class Notice(Documented):
     code: str
     message: str
 
-    @classmethod
-    def of_many(cls, code: str, messages: list[str], most: int = 3) -> Self:
-        """One for several cases of a kind."""
-        more = f" And {len(messages) - most} more like it." if len(messages) > most else ""
-        return cls(code=code, message=" ".join(messages[:most]) + more)
-
 
 class Strict(BaseModel):
     """What users send. An unknown field is refused."""

@@ -39,7 +39,7 @@ def training_table(plan: Plan, result: Result) -> Table:
         columns.append(Column(plan.spec.weight_by, "numeric"))
         values.append(plan.weights[rows])
     read_as = table.read_as | {"id_column": table.id_column}
-    return Table(columns, np.vstack(values), levels, result.target, read_as=read_as)
+    return Table(columns, np.vstack(values), levels, result.target, read_as=read_as, units=table.units)
 
 
 def _examples(training: Table, result: Result) -> Examples:

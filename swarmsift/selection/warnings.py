@@ -16,6 +16,7 @@ from .plan import Plan
 from .result import Result
 
 _STABLE = 0.4  # below this, Nogueira, Sechidis and Brown call agreement poor
+_MOST_OF_A_KIND = 3
 _TARGET_WARNINGS = {
     *("no_target", "target_guessed", "single_class", "too_many_classes", "continuous_target"),
     *("target_leak", "merged_labels", "unlabelled_rows"),
@@ -101,7 +102,8 @@ def _about_the_files(plan: Plan) -> Iterator[Notice]:
         if notice.code not in _TARGET_WARNINGS:
             messages[notice.code].append(f"In the test table: {notice.message}")
     for code, said in messages.items():
-        yield Notice.of_many(code, said)
+        more = f" And {len(said) - _MOST_OF_A_KIND} more like it." if len(said) > _MOST_OF_A_KIND else ""
+        yield Notice(code=code, message=" ".join(said[:_MOST_OF_A_KIND]) + more)
 
 
 def _about_the_rows(plan: Plan) -> Iterator[Notice]:

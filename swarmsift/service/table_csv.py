@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from swarmsift.tables.readers.cells import EXACT_INTEGERS
+from swarmsift.tables.readers.numbers import is_plain
 from swarmsift.tables.table import Table
 
 from .spreadsheets import csv_text, escape_formula
@@ -20,7 +21,9 @@ def text_cells(codes: np.ndarray, levels: list[str]) -> np.ndarray:
 
 
 def column_cells(table: Table, name: str) -> object:
-    if name in table.levels or name in table.zero_padded or table.spellings.get(name):
+    """Numbers are as the file wrote them if any program can read that: 02139, but not $1,900."""
+    spelling = table.spellings.get(name)
+    if name in table.levels or (spelling and all(map(is_plain, spelling.texts.values()))):
         return text_cells(*table.coded(name))
     cells = table.values[table.positions[name]]
     if (cells % 1 > 0).any() or (np.abs(cells) > EXACT_INTEGERS).any():

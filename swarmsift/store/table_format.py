@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from swarmsift.errors import quoted
-from swarmsift.tables.table import Column, Table
+from swarmsift.tables.table import Column, Spelling, Table
 
 from .errors import Unavailable
 
@@ -67,9 +67,10 @@ def encode(table: Table) -> Iterator[bytes]:
         "levels": table.levels,
         "target": table.target,
         "spellings": table.spellings,
-        "zero_padded": table.zero_padded,
         "verbatim": table.verbatim,
         "read_as": table.read_as,
+        "units": table.units,
+        "named_id": table.named_id,
     }
     yield json.dumps(header).encode()
     cells = table.values.reshape(-1)
@@ -79,8 +80,8 @@ def encode(table: Table) -> Iterator[bytes]:
 
 def _from_format_1(header: dict[str, Any]) -> dict[str, Any]:
     """It kept the spellings of the target alone."""
-    spellings = {header["target"]: header["spellings"]} if header["spellings"] else {}
-    return header | {"format": 2, "spellings": spellings, "zero_padded": {}, "verbatim": [], "read_as": {}}
+    spellings = {header["target"]: ["", header["spellings"]]} if header["spellings"] else {}
+    return header | {"format": 2, "spellings": spellings, "verbatim": [], "read_as": {}, "units": {}, "named_id": None}
 
 
 def decode(read_part: Callable[[int], bytes]) -> Table:
@@ -100,5 +101,6 @@ def decode(read_part: Callable[[int], bytes]) -> Table:
     part_cells = header["part_cells"]
     for number, start in enumerate(range(0, len(cells), part_cells), 1):
         cells[start : start + part_cells] = decode_cells(read_part(number))
-    described = {name: header[name] for name in ("levels", "target", "spellings", "zero_padded", "verbatim", "read_as")}
-    return Table(columns, values, **described)
+    described = {name: header[name] for name in ("levels", "target", "verbatim", "read_as", "units", "named_id")}
+    spellings = {name: Spelling(*fields) for name, fields in header["spellings"].items()}
+    return Table(columns, values, spellings=spellings, **described)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -25,6 +25,19 @@ class Column:
     reason: str | None = None
 
 
+class Spelling(NamedTuple):
+    """How a file wrote a column's numbers."""
+
+    layout: str  # a format specification, such as 05.0f for 02139, or none
+    texts: dict[str, str]  # by the plain spelling: 1000 as 1e3
+
+    def write(self, value: float) -> str:
+        if self.layout and float(text := format(value, self.layout)) == value:
+            return text
+        plain = number_text(value)
+        return self.texts.get(plain, plain)
+
+
 @dataclass
 class Table:
     """`values` is (columns, rows), with NaN for a missing cell and seconds since 1970 for a date.
@@ -36,11 +49,17 @@ class Table:
     values: np.ndarray
     levels: dict[str, list[str]] = field(default_factory=dict)
     target: str | None = None
-    spellings: dict[str, dict[str, str]] = field(default_factory=dict)  # how a column wrote its numbers: 1 as +1
-    zero_padded: dict[str, int] = field(default_factory=dict)  # the length of a column's codes, such as 02139
+    spellings: dict[str, Spelling] = field(default_factory=dict)  # of numbers that may be labels, codes or ids
     verbatim: list[str] = field(default_factory=list)  # columns whose texts were declared, and so are all distinct
     read_as: dict[str, Any] = field(default_factory=dict)  # what is needed to read further rows the same way
     warnings: list[Notice] = field(default_factory=list)  # from reading its file. The dataset stores them
+    units: dict[str, str] = field(default_factory=dict)  # that the cells named, such as "month"
+    named_id: str | None = None  # the upload's id_column
+
+    @property
+    def id_column(self) -> str | None:
+        """The column that names the rows: the one that the upload named, or else the first identifier."""
+        return self.named_id or next((column.name for column in self.columns if column.kind == "identifier"), None)
 
     @property
     def n_rows(self) -> int:
@@ -50,12 +69,6 @@ class Table:
     def positions(self) -> dict[str, int]:
         return {column.name: position for position, column in enumerate(self.columns)}
 
-    @property
-    def id_column(self) -> str | None:
-        """The one that the upload named, or else the first."""
-        identifiers = (column.name for column in self.columns if column.kind == "identifier")
-        return self.read_as.get("id_column") or next(identifiers, None)
-
     def position(self, name: str, field: str) -> int:
         if name not in self.positions:
             raise unknown_column(field, name, list(self.positions))
@@ -64,18 +77,22 @@ class Table:
     def coded(self, name: str) -> tuple[np.ndarray, list[str]]:
         """A column as positions in a list of the texts that occur in it; -1 where a cell is missing."""
         cells = self.values[self.positions[name]]
-        present, codes = ~np.isnan(cells), np.full(len(cells), -1)
+        present = ~np.isnan(cells)
+        codes = np.full(len(cells), -1)
         distinct, codes[present] = np.unique(cells[present], return_inverse=True)
         if name in self.levels:
             return codes, [self.levels[name][int(code)] for code in distinct]
-        spellings = self.spellings.get(name, {})
-        width = self.zero_padded.get(name, 0)
-        return codes, [spellings.get(text, text).zfill(width) for text in map(number_text, distinct.tolist())]
+        write = self.spellings[name].write if name in self.spellings else number_text
+        return codes, list(map(write, distinct.tolist()))
 
     def read_like(self, other: "Table", names: Sequence[str]) -> np.ndarray:
         """The named columns of `other` in this table's numbers. A new category counts as missing."""
         if absent := [name for name in names if name not in other.positions]:
             raise InvalidInput("missing_column", f"The rows lack these columns: {listing(absent)}.")
+        for name in names:
+            if name in self.units and other.units.get(name, self.units[name]) != self.units[name]:
+                detail = f"Column {quoted(name)} is in {quoted(other.units[name])}, but was in"
+                raise InvalidInput("other_unit", f"{detail} {quoted(self.units[name])} in training. Convert it.")
         values = other.values[[other.positions[name] for name in names]]
         for at, name in enumerate(names):
             if name in self.levels or name in other.levels:

@@ -146,3 +146,12 @@ def test_the_reduced_table_keeps_its_numbers_and_runs_no_formula(embedded):
     assert [float(row[0]) for row in rows] == frame["=1+1"].tolist()
     assert response.headers["content-disposition"].isascii()
     assert response.headers["content-disposition"].count('"') == 2
+
+
+@pytest.mark.parametrize("kinds", ['{"zip": "categorical"}', "{}"])
+def test_the_reduced_table_starts_with_the_id_and_keeps_codes_as_written(embedded, kinds):
+    cells = {"zip": ["02139", "94110"], "member": ["TRUE", "FALSE"], "paid": ["$1,900", "$5"], "class": ["1.0", "0.0"]}
+    frame = pd.DataFrame(cells).loc[[0, 1] * 20].assign(id=[f"{row:04}" for row in range(40)])
+    job = embedded.submit(embedded.dataset(frame, kinds=kinds, target="class"), wait=PATIENCE_S, **ALL)
+    lines = embedded.client.get(job["links"]["data.csv"]).text.splitlines()
+    assert lines[:3] == ["id,zip,member,paid,class", "0000,02139,TRUE,1900,1.0", "0001,94110,FALSE,5,0.0"]

@@ -168,3 +168,10 @@ def test_the_stored_training_table_keeps_how_it_was_read(embedded):
     job = embedded.submit(dataset["id"], wait=PATIENCE_S, **spec)
     answer = embedded.client.post(job["links"]["predict"], files={"file": "0 2:9\n1 1:9\n"}).json()
     assert (answer["predictions"], answer["warnings"]) == (["0", "1"], [])
+
+
+def test_rows_without_a_header_that_end_in_a_gap_are_not_shifted():
+    training = read("".join(f"{row / 7},{row / 3},{row % 9 / 2},{'xy'[row % 2]}\n" for row in range(40))).table
+    with pytest.raises(InvalidInput, match="Add a header"):
+        to_predict(training, "0.5,1.5,\n0.6,1.6,\n", ["c1", "c2"])
+    assert to_predict(training, "0.5,1.5,\n0.6,1.6,\n", ["c0", "c1"])[0] == [[0.5, 1.5], [0.6, 1.6]]

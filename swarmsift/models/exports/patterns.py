@@ -18,6 +18,19 @@ _SPACE = "[" + "".join(filter(str.isspace, map(chr, _CASED_CODE_POINTS))) + "]"
 _RAISED_DIGIT = "[¹²³⁰⁴-⁹]"  # the service reads it as a digit, and `re` as a letter
 _NO_NUMBER = "not a number: "
 _WRONG_MARK = "not the decimal mark of the training file: "
+# They move a limit by half a step of its last digit. A cell comes as "number;below;above;or equal", as in "50;<;;".
+_POWER = r"((?:[eE][+-]?\d+)?)"
+_LIMIT_REWRITES = [
+    (r";(;;|[^;]*;[^;]*;=)\Z", ""),  # no limit, or one that is included
+    (rf"\A(-?\d+){_POWER};", r"\1.\2;"),
+    (rf"\A([0.]+){_POWER};(?!;)", r"-\1\2;"),  # below zero lie negative numbers
+    (rf"\A(-[\d.]+(?=[^;]*;[^;])|[\d.]+(?=[^;]*;;)){_POWER};.*", r"\g<1>5\2"),  # away from zero, append a 5
+    # Towards zero, count down first: the last digit that is not 0 takes the next in a list, and the zeros become 9.
+    (rf"\A(-?[\d.]+){_POWER};.*", r"\1|\2|9876543210"),
+    (r"([1-9])([0.]*\|[^|]*)\|\d*\1(\d)\d*\Z", r"\3~\2"),
+    (r"0(?=[0.]{0,60}\|)", "9"),
+    (r"~([9.]*)\|", r"\g<1>5"),
+]
 
 
 def _literal(text: str) -> str:
@@ -108,25 +121,24 @@ def number_rewrites(decimal: str | None) -> list[Rewrite]:
         return [(",", " (an ambiguous comma) "), *number_rewrites(".")]
     gap = _any_of([GAP, _padded(f"(?i:{'|'.join(map(_literal, sorted(numbers.MISSING_NUMBERS)))})")])
     plain = ("" if decimal == "." else r"(?!.*\.)") + f"(?ai:{numbers.PLAIN.pattern})"
-    size = rf"(?={numbers.DIGITS[decimal].pattern}([eE].*)?<?\Z)"
+    size = rf"(?={numbers.DIGITS[decimal].pattern}([eE;].*)?\Z)"
     signs = r"\g<open>\g<sign>\g<late_sign>\g<minus>"
     other_mark = ".,".replace(decimal, "")
     # A cell that is not plain has one of two prefixes, which `float` refuses, until it has proved to be a number.
     return [
         (rf"\A{_SPACE}+|{_SPACE}+\Z", ""),
         (whole(gap), "nan"),
-        (whole(numbers.UNDETECTED.pattern), "0"),
         (_SPACE, " "),
+        (whole(f"(?i:{numbers.NOT_DETECTED.pattern})"), "0"),
         ("(?!^.(?i:inf))\N{MINUS SIGN}", "-"),
         (rf"\A(?!(?:nan|{plain})\Z)", _NO_NUMBER),
         (
-            whole(f"{_NO_NUMBER}(?!.*{_RAISED_DIGIT}){numbers.DRESSED.pattern}"),
-            rf"{_WRONG_MARK}[{signs}]\g<digits>\g<power>\g<below>",
+            whole(f"{_NO_NUMBER}(?!.*{_RAISED_DIGIT})(?xi:{numbers.DRESSED.pattern})"),
+            rf"{_WRONG_MARK}[{signs}]\g<digits>\g<power>;\g<below>;\g<above>;\g<or_equal>",
         ),
         (rf"\A{_WRONG_MARK}\[\+?\]{size}", ""),
         (rf"\A{_WRONG_MARK}\[[(+-]+\]{size}", "-"),
-        (r"\A([^-eE]*)<\Z", r"\1e-1"),
-        (r"(?<=[\d.,])<\Z", ""),
         (rf"(?<=\d)[{other_mark}' ](?=\d{{3}})", ""),
         *([(",", ".")] if decimal == "," else []),
+        *_LIMIT_REWRITES,
     ]

@@ -12,7 +12,7 @@ from swarmsift.tables.tasks import Regression
 def reduced_csv(table: Table, result: Result) -> Iterator[str]:
     """Yield the file in chunks."""
     names = result.features.selected
-    if table.id_column not in (None, result.target):
+    if table.id_column not in (None, result.target, *names):
         names = [str(table.id_column), *names]
     columns = [column_cells(table, name) for name in names]
     if result.task == Regression.name:

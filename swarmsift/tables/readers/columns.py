@@ -8,21 +8,29 @@ import numpy as np
 from swarmsift.errors import InvalidInput, quoted, unknown_column
 from swarmsift.settings import Limits
 from swarmsift.tables.spelling import number_text
-from swarmsift.tables.table import Column, Kind, Table
+from swarmsift.tables.table import FEATURE_KINDS, Column, Kind, Spelling, Table
 
-from . import dates, identifiers
+from . import as_written, identifiers, number_dates
 from .cells import Cells
 from .options import too_large
-from .text_columns import TextColumn
+from .text_columns import MANY, TextColumn
 
-_STRIPE_CELLS = 2_000_000
-Verdict = tuple[Kind, str | None]
+_STRIPE_CELLS = 2_000_000  # surveyed at a time, which bounds the scratch memory
+Verdict = tuple[Kind, str | None]  # and the reason for it
+
+
+def _storable(texts: list[str]) -> list[str]:
+    """Without the lone surrogates that JSON can hold and UTF-8 cannot."""
+    return [text if text.isascii() else text.encode(errors="replace").decode() for text in texts]
 
 
 def distinct_names(cells: Cells) -> list[str]:
     """A repeated name gets .1, .2 and so on, and an empty one its position."""
-    written = [unicodedata.normalize("NFC", name.strip()).encode(errors="replace").decode() for name in cells.names]
-    taken, used, repeats, names = set(written), set(), Counter[str](), []
+    written = _storable([unicodedata.normalize("NFC", name.strip()) for name in cells.names])
+    taken = set(written)
+    used = set()
+    repeats = Counter[str]()
+    names = []
     for at, own in enumerate(written):
         base = name = own or f"c{at}"
         while name in used or (name != own and name in taken):
@@ -42,33 +50,54 @@ def find(names: list[str], wanted: str, field: str) -> int:
     raise unknown_column(field, wanted, names)
 
 
-def _from_text(cells: Cells, at: int, told: Kind | None, is_target: bool, limits: Limits) -> Verdict:
-    column = TextColumn(cells, at)
+def _read_text_column(column: TextColumn, told: Kind | None, is_target: bool) -> Verdict | None:
+    """The verdict if the texts are numbers or dates."""
     if is_target and told is None:
-        if len(column.texts) > 20 and column.read_numbers(forced=False):
-            return "numeric", None
-        return "categorical", None
-    if told == "date" or (told is None and dates.look_like_dates(column.texts)):
+        column.drop_missing_marks()
+        return ("numeric", None) if len(column.texts) > MANY and column.read_numbers(forced=False) else None
+    if told == "date" or (told is None and column.looks_like_dates()):
         return "date", column.read_dates()
     if told in ("numeric", None) and column.read_numbers(forced=told == "numeric"):
         return "numeric", None
-    if told == "categorical" and len(column.texts) > limits.max_categories:
-        raise too_large(
-            f"{len(column.texts):,} categories in {quoted(cells.names[at])}", limits.max_categories, "MAX_CATEGORIES"
-        )
-    if told is not None:
-        return told, None
-    if len(column.texts) <= 2 * limits.max_categories and column.counts.max(initial=0) > 1:
+    return None
+
+
+def _kind_of_words(column: TextColumn, told: Kind | None, is_target: bool, limits: Limits) -> Verdict:
+    n_distinct = len(column.texts)
+    if told == "categorical" and n_distinct > limits.max_categories:
+        raise too_large(f"{n_distinct:,} categories in {quoted(column.name)}", limits.max_categories, "MAX_CATEGORIES")
+    if told or is_target:
+        return told or "categorical", None
+    may_be_categories = n_distinct <= 2 * limits.max_categories and column.counts.max(initial=0) > 1
+    if may_be_categories and column.column not in column.cells.verbatim:
         column.merge_spellings()
     return column.kind_of_words(limits.max_categories)
 
 
+def _judge_texts(cells: Cells, told: dict[int, Kind], target: int | None, limits: Limits) -> dict[int, Verdict]:
+    verdicts = {}
+    words = {}
+    for at in sorted(cells.texts):
+        column = TextColumn(cells, at)
+        if verdict := _read_text_column(column, told.get(at), at == target):
+            verdicts[at] = verdict
+        else:
+            words[at] = column
+    for at in as_written.restore_texts(cells, list(words)):
+        words[at] = TextColumn(cells, at)
+    return verdicts | {at: _kind_of_words(column, told.get(at), at == target, limits) for at, column in words.items()}
+
+
 def _survey(cells: Cells) -> tuple[np.ndarray, np.ndarray]:
     """Each column's missing cells and range. Infinities become missing."""
-    missing, extents, infinite = np.empty(len(cells.values), np.int64), np.empty(len(cells.values)), []
-    step = max(_STRIPE_CELLS // cells.values.shape[1], 1)
-    for start in range(0, len(cells.values), step):
-        stripe, gaps = cells.values[start : start + step], ~np.isfinite(cells.values[start : start + step])
+    width, n_rows = cells.values.shape
+    missing = np.empty(width, np.int64)
+    extents = np.empty(width)
+    infinite = []
+    step = max(_STRIPE_CELLS // n_rows, 1)
+    for start in range(0, width, step):
+        stripe = cells.values[start : start + step]
+        gaps = ~np.isfinite(stripe)
         if gaps.any():
             infinite += (start + np.flatnonzero(np.isinf(stripe).any(axis=1))).tolist()
             stripe[gaps] = np.nan
@@ -79,43 +108,66 @@ def _survey(cells: Cells) -> tuple[np.ndarray, np.ndarray]:
     return missing, extents
 
 
+def _dates_and_ids(cells: Cells, extents: np.ndarray, settled: set[int | None]) -> dict[int, Verdict]:
+    """Among the columns that are not yet `settled`."""
+    verdicts: dict[int, Verdict] = {}
+    for at in number_dates.suspects(cells):
+        if at not in settled and (reason := number_dates.recognise(cells, at)):
+            verdicts[at] = "date", reason
+    for at in identifiers.suspects(cells, extents):
+        if at not in settled and at not in verdicts and (reason := identifiers.recognise(cells, at)):
+            verdicts[at] = "identifier", reason
+    return verdicts
+
+
+def _constant(cells: Cells, at: int) -> Verdict:
+    value = float(np.fmax.reduce(cells.values[at]))
+    if np.isnan(value):
+        return "constant", "no values"
+    return "constant", f"always {quoted(cells.texts[at][0] if at in cells.texts else number_text(value))}"
+
+
+def _spellings(cells: Cells, columns: list[Column], target: int | None) -> dict[str, Spelling]:
+    """Ids that follow no one layout, such as 07 beside 007, become texts instead."""
+    numbers = [at for at, column in enumerate(columns) if at not in cells.texts and column.kind != "date"]
+    ids = [at for at in numbers if columns[at].kind == "identifier"]
+    found = as_written.spellings(cells, numbers, target, ids)
+    for at in as_written.restore_texts(cells, [at for at in ids if at in found and found[at].texts]):
+        TextColumn(cells, at)  # which tidies the texts
+    return {columns[at].name: spelling for at, spelling in found.items() if at not in cells.texts}
+
+
 def build_table(cells: Cells, names: list[str], asked: dict[int, Kind], target: int | None, limits: Limits) -> Table:
     """`asked` holds the kinds that the request sets, and `target` the label column if that is known."""
     if not cells.values.size:
         raise InvalidInput("empty_file", "The file has no rows, or no columns.")
-    told, verdicts = cells.declared_kinds | asked, dict[int, Verdict]()
-    for at in (at for at, kind in told.items() if kind == "categorical"):
-        cells.as_text(at)
-    for at in sorted(cells.texts):
-        verdicts[at] = _from_text(cells, at, told.get(at), at == target, limits)
+    told = cells.declared_kinds | asked
+    for at, kind in told.items():
+        if kind == "categorical":
+            cells.as_text(at)
+        elif kind == "date" and at not in cells.texts and at in asked:
+            number_dates.recognise(cells, at, told=True)
+    verdicts: dict[int, Verdict] = {at: (kind, None) for at, kind in told.items()}
+    verdicts |= _judge_texts(cells, told, target, limits)
     missing, extents = _survey(cells)
-    verdicts |= {at: (kind, None) for at, kind in told.items() if at not in verdicts}
-    for at in identifiers.suspects(cells, extents):
-        if (
-            at != target
-            and at not in told
-            and verdicts.get(at, ("numeric",))[0] != "date"
-            and (found := identifiers.recognise(cells, at))
-        ):
-            verdicts[at] = found
-    for at in np.flatnonzero(~(extents > 0)).tolist():
-        ticked = extents[at] == 0 and missing[at] and at != target  # "yes" or 1, or else blank
-        if at not in asked and not ticked:
-            value = np.fmax.reduce(cells.values[at])
-            verdicts[at] = (
-                "constant",
-                "no values"
-                if np.isnan(value)
-                else f"always {quoted(cells.texts[at][0] if at in cells.texts else number_text(float(value)))}",
-            )
+    known_dates = (at for at, (kind, _) in verdicts.items() if kind == "date")
+    verdicts |= _dates_and_ids(cells, extents, {target, *told, *known_dates})
+    # One value and gaps, as in "1 or blank", are two states.
+    is_constant = np.isnan(extents) | ((extents == 0) & (missing == 0))
+    verdicts |= {at: _constant(cells, at) for at in np.flatnonzero(is_constant).tolist() if at not in asked}
+
     columns = [Column(name, "numeric", count) for name, count in zip(names, missing.tolist())]
     for at, (kind, reason) in verdicts.items():
-        columns[at].kind, columns[at].reason = (
-            kind,
-            reason or ("set by the request" if at in asked and kind not in ("numeric", "categorical") else None),
-        )
-    levels = {
-        names[at]: [text.encode(errors="replace").decode() for text in texts] for at, texts in cells.texts.items()
-    }
-    declared = [names[at] for at, kind in cells.declared_kinds.items() if kind == "categorical"]
-    return Table(columns, cells.values, levels, verbatim=declared)
+        by_request = at in asked and kind not in FEATURE_KINDS
+        columns[at].kind = kind
+        columns[at].reason = reason or ("set by the request" if by_request else None)
+    spellings = _spellings(cells, columns, target)
+    declared = {at for at, kind in cells.declared_kinds.items() if kind == "categorical"}
+    return Table(
+        columns,
+        cells.values,
+        levels={names[at]: _storable(texts) for at, texts in cells.texts.items()},
+        spellings=spellings,
+        verbatim=[names[at] for at in sorted(declared | cells.verbatim)],
+        units={names[at]: unit for at, unit in cells.units.items() if unit},
+    )

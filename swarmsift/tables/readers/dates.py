@@ -1,138 +1,182 @@
 """Recognises a column of dates, and puts it in order."""
 
+import datetime
 import re
-import warnings
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-_MONTH = (
-    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
-)
-_ORDINAL = r"\d\d?(?:st|nd|rd|th)?"
-_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? )?"
-_DAY = "|".join(
-    [
-        r"\d{4}[-/.]\d\d?[-/.]\d\d?",
-        r"\d\d?[-/]\d\d?[-/](?:\d\d|\d{4})",
-        r"\d\d?\.\d\d?\.\d{4}|[0-3]\d\.[01]\d\.\d\d",
-        rf"{_WEEKDAY}{_ORDINAL}[ /-]?{_MONTH}[ ,/-]{{0,2}}(?:\d\d|\d{{4}})",
-        rf"{_WEEKDAY}{_MONTH} {_ORDINAL},? \d{{4}}",
-    ]
-)
-_COMPACT = r"(?:19|20)\d\d[01]\d[0-3]\d[T _]\d\d:?\d\d.{0,20}"
-_PERIOD = rf"\d{{4}}[-/]\d\d|[01]?\d/\d{{4}}|{_MONTH}[ -]?(?:\d\d|\d{{4}})|\d{{4}}[ -]?Q[1-4]|Q[1-4][ -]\d{{4}}"
-_DATE = re.compile(rf"(?:{_DAY})(?:[ T,:]{{1,3}}\d\d?:\d\d.{{0,20}})?|{_COMPACT}|{_PERIOD}", re.IGNORECASE)
-_SAMPLED = 200
-_SHORT_FIELDS = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d\d)(?!\d)")
-_SHORT_YEAR_AFTER_MONTH = re.compile(rf"(.{{0,16}}?{_MONTH}[ ,/-]{{0,2}})(\d\d)(?=$|[ T:,]+\d\d?:)", re.IGNORECASE)
-# Spellings that pandas cannot guess, and the same in one that it can.
-_REWRITES = [
-    (re.compile(pattern, re.IGNORECASE), replacement)
-    for pattern, replacement in [
-        (r"(?<=\d)(?:st|nd|rd|th)\b", ""),
-        (rf"^(\d\d?)[ /-]?({_MONTH})[ ,/-]{{0,2}}(\d{{4}}):?", r"\1 \2 \3 "),
-        (rf"^({_MONTH})[ -]?(\d{{4}})$", r"1 \1 \2"),
-        (r"\b(jan|feb|mar|apr|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?", r"\1"),
-        (r"^(\d\d?)/(\d{4})$", r"\2-\1-01"),
-        (r"^Q([1-4])[ -](\d{4})$", r"\2Q\1"),
-        (r"^(\d{4})[ -]?Q([1-4])$", r"\1-\2-01"),  # any month keeps the quarters in order
-    ]
+from swarmsift.errors import quoted
+
+from . import numbers
+
+_MONTHS = "january february march april may june july august september october november december".split()
+_MONTH_NUMBERS = {name: at for at, month in enumerate(_MONTHS, 1) for name in (month, month[:3], month[:4])}
+_MONTH = rf"(?:{'|'.join(_MONTH_NUMBERS)})\.?"
+_DAY = r"\d\d?(?:st|nd|rd|th)?"
+_YEAR = r"(?:\d{4}|\d\d)"
+_FULL_YEAR = r"(?:1[6-9]|2[01])\d\d"
+_GAP = r"[-/., ]{0,2}"
+_CLOCK = r"\d\d?:\d\d[\d:.]*(?: ?[ap]m)?"
+_LAYOUTS = [
+    r"\d{4}(?:[-/]\d\d?[-/]|\.\d\d?\.)\d\d?",  # 2014-01-03
+    rf"\d\d?(?:[-/]\d\d?[-/]){_YEAR}",  # 1/3/14
+    r"\d\d?\. ?\d\d?\. ?\d{4}|\d\d\.\d\d\.\d\d",  # 3.1.2014, but not version 3.1.14
+    rf"{_DAY}(?: of)?{_GAP}{_MONTH}{_GAP}{_YEAR}",  # 3rd January 2014, 03JAN14
+    rf"{_MONTH}{_GAP}(?:{_DAY}[-/., ]{{1,2}})?{_YEAR}",  # Jan 3, 2014 and Jan-14
+    rf"\d{{4}}{_GAP}{_MONTH}(?:{_GAP}\d\d?)?",  # 2014-Jan-03
+    rf"{_FULL_YEAR}[-/m](?:0?[1-9]|1[0-2])|(?:0?[1-9]|1[0-2])[-/]{_FULL_YEAR}",  # 2014-01, 2014m1, 1/2014
+    rf"{_FULL_YEAR}[- ]?(?:q[1-4]|w\d\d)|q[1-4][- ]?{_FULL_YEAR}",  # 2014Q1, 2014-W03
+    r"\d{4}年\d\d?月(?:\d\d?日)?",
+    r"\d{8}(?=[T _]\d)",  # 20140103T000000
 ]
-# Whole numbers of these ranges, under a name that says so: spreadsheet days, 201401, and time since 1970.
-_NUMERIC_DATES = [(20_000, 60_000), (190_001, 210_012), *((1e8 * unit, 4.2e9 * unit) for unit in (1, 1e3, 1e6, 1e9))]
-_COMPACT_RANGE = (19_000_101, 21_001_231)
+_DATE = re.compile(
+    rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?(?P<day>{'|'.join(_LAYOUTS)})"
+    rf"(?:(?:[T_:]|,? +| at )(?P<clock>{_CLOCK}|\d{{4}}(?:\d\d)?) ?(?P<zone>[a-z]{{0,4}}(?:[+-]\d\d:?(?:\d\d)?)?))?",
+    re.IGNORECASE,
+)
+# As Unix writes it, with the year last: Fri Jan 3 10:00:00 UTC 2014.
+_UNIX = re.compile(rf"[a-z]{{3}} ([a-z]{{3}}) +(\d\d?) ({_CLOCK}(?: \S+)?) (\d{{4}})", re.IGNORECASE)
+_FIELDS = re.compile(rf"\d+|{'|'.join(_MONTH_NUMBERS)}")
+_LONGEST_DATE = 60  # characters
+_FIRST_YEAR_IN_1900S = 69  # as POSIX reads a two-digit year
+_DAYS_IN_ANY_MONTH = 28
+_SECONDS_A_DAY = 86_400
+
+
+class Moments(NamedTuple):
+    """Seconds since 1970, or why the dates cannot be put in order."""
+
+    seconds: np.ndarray | None
+    fault: str | None = None
+
+
+def is_gap(text: str) -> bool:
+    return numbers.is_gap(text) or text.startswith("0000-00-00")  # MySQL's
+
+
+def _match(text: str) -> re.Match | None:
+    if len(text) > _LONGEST_DATE:
+        return None
+    if match := _DATE.fullmatch(text):
+        return match
+    unix = _UNIX.fullmatch(text)
+    return unix and _DATE.fullmatch(unix.expand(r"\1 \2 \4 \3"))
 
 
 def look_like_dates(texts: list[str]) -> bool:
-    some = texts[:: max(len(texts) // _SAMPLED, 1)]
-    return sum(bool(_DATE.fullmatch(text)) for text in some) >= 0.9 * len(some) > 0
+    """Nine in ten must, or all but one, which may be a word such as "never"."""
+    allowed = max(len(texts) // 10, 1 if len(texts) > 3 else 0)
+    for text in texts:
+        if not _match(text):
+            allowed -= 1
+            if allowed < 0:
+                return False
+    return bool(texts)
 
 
-def may_be_compact(first_values: np.ndarray) -> np.ndarray:
-    """Whether each could be a day written as 20140103, perhaps with six more digits for the time."""
-    days = np.where(first_values > 1e13, first_values / 1e6, first_values)
-    return (days >= _COMPACT_RANGE[0]) & (days <= _COMPACT_RANGE[1] + 1)
+def _fields(day: str) -> list[str]:
+    """The three parts of a date, as they are ordered in it. A month, a quarter or a week counts from its first day."""
+    day = day.lower()
+    fields = _FIELDS.findall(day)
+    if len(fields) == 1:
+        return [day[:4], day[4:6], day[6:]]
+    if len(fields) == 3:
+        return fields
+    year, period = fields if len(fields[0]) == len("2014") and fields[0].isdigit() else fields[::-1]
+    if "q" in day:
+        return [year, str(3 * int(period) - 2), "1"]
+    if "w" in day:
+        monday = datetime.date.fromisocalendar(int(year), 1, 1) + datetime.timedelta(weeks=int(period) - 1)
+        return monday.isoformat().split("-")
+    return ["1", period, year] if period in _MONTH_NUMBERS else [year, period, "1"]
 
 
-def are_compact(values: np.ndarray) -> bool:
-    if (values % 1).any() or not may_be_compact(values).all():
-        return False
-    days = np.where(values > 1e13, values // 1e6, values)
-    months, days_of_month = days // 100 % 100, days % 100
-    return bool(((months >= 1) & (months <= 12) & (days_of_month >= 1) & (days_of_month <= 31)).all())
+def _with_centuries(years: np.ndarray) -> np.ndarray:
+    """Two-digit years are put in the shortest span that holds them all: 98, 99, 00 or 35 to 99."""
+    short = np.unique(years[years < 100])
+    if not len(short):
+        return years
+    gaps = np.diff(short, prepend=short[-1] - 100)
+    earliest = short[gaps.argmax()]
+    start = earliest + (1900 if short[-1] >= _FIRST_YEAR_IN_1900S or earliest > short[0] else 2000)
+    return np.where(years < 100, start + (years - earliest) % 100, years)
 
 
-def could_be_dates(values: np.ndarray) -> bool:
-    return any(low <= values.min() and values.max() <= high for low, high in _NUMERIC_DATES)
+def midnights(years: np.ndarray, months: np.ndarray, days: np.ndarray) -> np.ndarray:
+    """Seconds since 1970, or NaN where the calendar has no such day."""
+    month = (12 * (_with_centuries(years) - 1970) + months - 1).astype("datetime64[M]")
+    day = month.astype("datetime64[D]") + (days - 1)
+    exists = (months >= 1) & (months <= 12) & (day.astype("datetime64[M]") == month)
+    return np.where(exists, day.astype(float) * _SECONDS_A_DAY, np.nan)
 
 
-def _full_years(short: list[int]) -> dict[int, int]:
-    """The centuries that bring two-digit years closest together."""
-    years = sorted(set(short))
-    gaps = np.diff([*years, years[0] + 100])
-    earliest = years[(gaps.argmax() + 1) % len(years)]
-    century = 1900 if earliest > 50 or earliest > years[0] else 2000
-    return {year: century + year + (100 if year < earliest else 0) for year in years}
+def _year_month_day(fields: list[str], order: str) -> list[int]:
+    """`order` is "mdy", "dmy" or "ymd", and gives way to what a four-digit year or a month's name shows."""
+    if fields[0].isalpha():
+        order = "mdy"
+    elif len(fields[0]) == len("2014"):
+        order = "ymd"
+    elif fields[1].isalpha():
+        order = "dmy"
+    return [_MONTH_NUMBERS.get(field) or int(field) for field in (fields[order.index(part)] for part in "ymd")]
 
 
-def _with_full_years(texts: list[str]) -> list[str]:
-    """In 14/01/22 the year is the outer field that cannot be a day, or else the one that varies less."""
-    if all(found := [_SHORT_YEAR_AFTER_MONTH.match(text) for text in texts]):
-        matches = list(filter(None, found))
-        years = _full_years([int(match[2]) for match in matches])
-        return [f"{match[1]}{years[int(match[2])]}{match.string[match.end() :]}" for match in matches]
-    if not all(found := [_SHORT_FIELDS.match(text) for text in texts]):
-        return texts
-    matches = list(filter(None, found))
-    first, middle, last = np.array([match.group(1, 3, 4) for match in matches], int).T
-    may_start_with_year = middle.max() <= 12 and 1 <= last.min() <= last.max() <= 31
-    may_start_with_year &= all(len(match[1]) == 2 for match in matches)
-    year_first = may_start_with_year and (first.max() > 31 or len(set(first)) < len(set(last)) / 2)
-    years = _full_years((first if year_first else last).tolist())
-    if year_first:
-        return [f"{years[int(m[1])]}-{m[3]}-{m[4]}{m.string[m.end() :]}" for m in matches]
-    return [f"{m.string[: m.start(4)]}{years[int(m[4])]}{m.string[m.end() :]}" for m in matches]
+def _read_days(days: list[str]) -> Moments:
+    """One order of day, month and year must fit them all."""
+    fields = list(map(_fields, days))
+    orders = ["dmy"] if all("." in day for day in days) else ["mdy", "dmy"]
+    parts = {order: np.array([_year_month_day(own, order) for own in fields]).T for order in [*orders, "ymd"]}
+    readings = {order: midnights(*own) for order, own in parts.items()}
+    fitting = [order for order in orders if not np.isnan(readings[order]).any()]
+    if not np.isnan(readings["ymd"]).any():
+        # Two-digit years seldom come first. It shows when the last part varies more than the first.
+        n_years, _, n_days = (len(set(part)) for part in parts["ymd"].tolist())
+        if not fitting or n_years < _DAYS_IN_ANY_MONTH <= n_days:
+            fitting = ["ymd"]
+        elif n_years < n_days and "." not in days[0]:
+            fitting.append("ymd")
+    if not fitting:
+        misfits = min((np.isnan(reading) for reading in readings.values()), key=np.sum)
+        return Moments(None, f"{quoted(days[misfits.argmax()])} cannot be read as the others are")
+    for order in fitting[1:]:
+        if (differ := readings[order] != readings[fitting[0]]).any():
+            doubt = "the year first or last" if order == "ymd" else "the day or the month first"
+            return Moments(None, f"{quoted(days[differ.argmax()])} may have {doubt}")
+    return Moments(readings[fitting[0]])
 
 
-def _respelled(texts: list[str]) -> list[str]:
-    texts = _with_full_years(texts)
-    some = texts[:: max(len(texts) // _SAMPLED, 1)]
-    for pattern, replacement in _REWRITES:
-        if any(map(pattern.search, some)):
-            texts = [" ".join(pattern.sub(replacement, text).split()) for text in texts]
-            some = texts[:: max(len(texts) // _SAMPLED, 1)]
-    return texts
+def _seconds_of_day(clock: str, zone: str) -> float:
+    """After midnight UTC. A zone counts only if it is given as an offset."""
+    hours, minutes, seconds = re.match(r"(\d\d?):?(\d\d):?(\d\d(?:\.\d+)?)?", clock).groups("0")  # type: ignore[union-attr]
+    hour = int(hours)
+    if clock.lower().endswith("m"):
+        hour = hour % 12 + (12 if "p" in clock.lower() else 0)
+    minute = 60 * hour + int(minutes)
+    if offset := re.search(r"([+-])(\d\d):?(\d\d)?", zone):
+        sign, zone_hours, zone_minutes = offset.groups("0")
+        minute -= 60 * int(sign + zone_hours) + int(sign + zone_minutes)
+    return 60 * minute + float(seconds)
 
 
-def _seconds(texts: list[str], layout: str) -> np.ndarray:
-    moments = pd.to_datetime(texts, format=layout, errors="coerce", utc=True)
-    return np.asarray((moments - pd.Timestamp(0, tz="UTC")).total_seconds())
-
-
-def _readings(texts: list[str]) -> list[np.ndarray]:
-    """The seconds under each likely layout, with NaN for a text that does not fit it."""
-    starts_with_year = texts[0][:4].isdigit()
-    readings = [_seconds(texts, "ISO8601")] if starts_with_year else []
-    if readings and not np.isnan(readings[0]).any():
-        return readings
-    texts = _respelled(texts)
-    day_first = (True,) if "." in texts[0][:3] else (False,) if texts[0][:4].isdigit() else (False, True)
-    with warnings.catch_warnings(action="ignore"):
-        layouts = {
-            pd.tseries.api.guess_datetime_format(text, dayfirst=first) for first in day_first for text in texts[:3]
-        }
-    return readings + [_seconds(texts, layout) for layout in sorted(filter(None, layouts))]
-
-
-def seconds_since_1970(texts: list[str]) -> tuple[np.ndarray | None, str | None]:
-    """Or None, and why they cannot be put in order."""
-    readings = _readings(texts)
-    whole = [reading for reading in readings if not np.isnan(reading).any()]
-    if not whole:
-        unread = min(map(np.isnan, readings), key=np.sum, default=np.ones(1, bool))
-        return None, f"{texts[int(unread.argmax())]!r} cannot be read as the others are"
-    if any((reading != whole[0]).any() for reading in whole):
-        return None, f"{texts[0]!r} may have the day or the month first"
-    return whole[0], None
+def read(texts: list[str]) -> Moments:
+    """Dates as texts, of which there is at least one."""
+    if texts[0][:4].isdigit():  # the usual case, and far faster
+        moments = pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=True)
+        if not moments.hasnans:
+            return Moments(np.asarray((moments - pd.Timestamp(0, tz="UTC")).total_seconds()))
+    days: dict[str, int] = {}
+    clocks: dict[tuple[str, str], int] = {}
+    day_codes, clock_codes = [], []
+    for text in texts:
+        if not (match := _match(text)):
+            return Moments(None, f"{quoted(text)} cannot be read as a date")
+        day, clock, zone = match.groups("")
+        day_codes.append(days.setdefault(day, len(days)))
+        clock_codes.append(clocks.setdefault((clock or "0:00", zone), len(clocks)))
+    starts = _read_days(list(days))
+    if starts.seconds is None:
+        return starts
+    seconds_of_day = np.array([_seconds_of_day(*clock) for clock in clocks])
+    return Moments(starts.seconds[day_codes] + seconds_of_day[clock_codes])

@@ -3,9 +3,8 @@
 import io
 import math
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import lru_cache
 from typing import IO
 
 import numpy as np
@@ -90,15 +89,7 @@ def read_layout(layout: Layout, name: str, options: ReadOptions) -> Cells:
     cells = Cells(
         name, layout.names, np.empty((width, len(layout.data))), layout.named, decimal=decimal, lines=layout.data.lines
     )
-
-    @lru_cache(maxsize=1)  # many columns ask for the same rows
-    def fields(rows: tuple[int, ...]) -> list[list[str]]:
-        return list(layout.data[np.array(rows)].fields())
-
-    def written(column: int, rows: Sequence[int]) -> list[str]:
-        return [row[column].strip() if column < len(row) else "" for row in fields(tuple(rows))]
-
-    cells.written = written
+    cells.written = lambda rows: layout.data[np.array(rows)].fields()
     cells.read_as = {"delimiter": layout.data.delimiter, "decimal": decimal or ".", "header": layout.named}
     if layout.orange_header:
         orange.declare(layout.orange_header, cells)

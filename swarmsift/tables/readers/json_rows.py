@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -35,6 +35,13 @@ def _flat(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]
             yield prefix + key, json.dumps(value) if isinstance(value, list) else value
 
 
+def _written(value: Any) -> str:
+    """JSON tells 1.0 from 1."""
+    if value is None:
+        return ""
+    return repr(value) if isinstance(value, float) else cell_text(value)
+
+
 def from_records(rows: list[Any], name: str, limits: Limits) -> Cells:
     """A nested object gives columns such as size.width."""
     if not rows:
@@ -51,11 +58,9 @@ def from_records(rows: list[Any], name: str, limits: Limits) -> Cells:
     frame = pd.DataFrame(rows, columns=names)
     for column in frame.columns[frame.dtypes == np.dtype(object)]:  # or true and 1 would count as one value
         frame[column] = frame[column].map(cell_text, na_action="ignore")
-
-    def written(column: int, some: Sequence[int]) -> list[str]:
-        return [str(rows[row].get(names[column])) for row in some]
-
-    return fill(Cells(name, names, np.empty(frame.shape[::-1]), named, written=written), [frame])
+    cells = Cells(name, names, np.empty(frame.shape[::-1]), named)
+    cells.written = lambda wanted: ([_written(rows[row].get(key)) for key in names] for row in wanted)
+    return fill(cells, [frame])
 
 
 def _records_in(document: Any) -> list[Any]:

@@ -10,6 +10,7 @@ import numpy as np
 from swarmsift.errors import InvalidInput, listing, quoted
 from swarmsift.tables.labels import looks_like_classes
 from swarmsift.tables.likely_targets import means_label
+from swarmsift.tables.spelling import tidy
 from swarmsift.tables.table import Column, Table
 
 from .annotations import unused_name
@@ -23,8 +24,8 @@ Simplifier = Callable[[list[str]], list[str]]
 
 
 def _loosely(ids: list[str]) -> list[str]:
-    """TCGA-01 is TCGA.01, as R rewrites names."""
-    return [re.sub(r"\W", ".", text).casefold() for text in ids]
+    """TCGA-01 is TCGA.01, as R rewrites names, and 007 is 7."""
+    return [re.sub(r"\W", ".", tidy(text)).casefold() for text in ids]
 
 
 def _by_file_name(ids: list[str]) -> list[str]:

@@ -2,11 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
 
 import numpy as np
-
-from swarmsift.tables.spelling import number_text
 
 from .cells import Cells, default_names
 from .options import Request, check_shape
@@ -25,15 +22,11 @@ def read_libsvm(request: Request) -> Cells:
     values[0] = labels
     features.T.toarray(out=values[1:])
 
-    @cache
-    def written_labels() -> list[bytes]:
+    def written(rows: Sequence[int]) -> list[list[str]]:
+        """The label alone."""
         request.file.seek(0)
-        return [start.split(None, 1)[0] for line in request.file if (start := line[:100].partition(b"#")[0].strip())]
-
-    def written(column: int, rows: Sequence[int]) -> list[str]:
-        if column > 0:
-            return [number_text(float(values[column, row])) for row in rows]
-        return [written_labels()[row].decode() for row in rows]
+        firsts = [start.split(None, 1)[0] for line in request.file if (start := line[:100].partition(b"#")[0].strip())]
+        return [[firsts[row].decode()] for row in rows]
 
     cells = Cells("libsvm", default_names(len(values)), values, named=False, declared_target=0, written=written)
     cells.read_as["first_index"] = first_index

@@ -1,4 +1,8 @@
-"""Tells numbers, gaps and words apart in the ways that people write them."""
+"""Tells numbers, gaps and words apart in the ways that people write them.
+
+A cell's number follows from its own text and the decimal mark, never from other cells. So rows to predict are read
+as the training rows were. The exports carry the same rules, in `models/exports/patterns.py`.
+"""
 
 import re
 import string
@@ -14,94 +18,126 @@ _SPREADSHEET_ERRORS = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?",
 MISSING = frozenset(
     ["", "?", "NA", "N/A", "n/a", "NaN", "nan", "-nan", "NULL", "null", "<null>", "<NA>", "\\N", *_SPREADSHEET_ERRORS]
 )
+# Stata's and SAS's, in lower case.
+MISSING_MARKS = frozenset([".", "._", *(f".{letter}" for letter in string.ascii_lowercase)])
 # These are gaps among numbers, but may be categories among words.
-MISSING_NUMBERS = frozenset(
-    [
-        *("na", "n.a.", "n/a", "nan", "none", "null", "nil", "missing", "nd", "n.d."),
-        *("-", "--", "\N{EN DASH}", "\N{EM DASH}"),
-        *(f".{letter}" for letter in ["", "_", *string.ascii_lowercase]),  # of Stata and SAS
-    ]
+MISSING_NUMBERS = MISSING_MARKS.union(
+    "na n.a. n.a n/a #na nan nat <na> none null nil missing sysmis $sysmis 1.#ind -1.#ind 1.#qnan".split(),
+    ["..", "...", "-", "--", "---", "\N{EN DASH}", "\N{EM DASH}"],
 )
-# What a laboratory writes for an amount too small to measure.
-UNDETECTED = re.compile(r"(?i:<\s?(?:l?lo[dq]|m?dl|rl)|b(?:dl|ld|lq|ql|lo[dq])|undetect(?:ed|able)|not detected)")
+_LONGEST_NUMBER = 60  # characters, with its dressing. No longer cell meets a pattern that could backtrack
+_MOST_VOTES = 500  # on the decimal mark
+
+PLAIN = re.compile(r"[+-]?((\d++(\.\d*+)?|\.\d++)([eE][+-]?\d++)?|inf|infinity)", re.ASCII | re.IGNORECASE)
 _CURRENCY = "$€£¥₹"
-_LONGEST_DRESSED = 60
-_LONGEST_SYMBOL = 2  # in one so short, case and a final s count: Mb, mb, ms
+_LETTER = r"[^\W\d_]"
 DRESSED = re.compile(
-    r"(?:(?P<limit>[<>]=|[>≤≥])\s?|(?P<below><)\s?)?"
-    rf"(?P<open>\()?(?P<sign>[+-]?)\s?[{_CURRENCY}]?\s?(?P<late_sign>-?)"
-    r"(?P<digits>[\d.,' ]*\d[.,]?)(?P<power>[eE][+-]?\d+)?(?:(?P<or_more>\+)|(?P<minus>-?))"
-    rf"(?P<space>\s?)(?P<unit>[%{_CURRENCY}]|°?[^\W\d_]{{0,12}}(?:/[^\W\d_]{{1,12}})?)(?(open)\))"
+    rf"""
+    (?: (?P<below> < | less\ than | under | below ) | (?P<above> > | more\ than | over | above ) | [≤≥] | up\ to )?
+    (?P<or_equal> (?<=[<>]) = )? \ ?
+    (?P<open> \( )? (?P<sign> [+-]? ) \ ? (?P<currency> [{_CURRENCY}]? ) \ ? (?P<late_sign> -? )
+    (?P<digits> [\d.,'\ ]* \d [.,]? ) (?P<power> e [+-]? \d{{1,3}} )?
+    (?P<minus> -? ) (?: \+ | \ or\ (?:more|less) )?
+    (?P<space> \ ? )
+    (?P<unit> [%{_CURRENCY}] | °? {_LETTER}* (?: (?<={_LETTER}) (?: /{_LETTER}+ [23]? | \ (?-i:[a-z]+) | \. ) )?
+        | (?:[ck]?m|ft|in) [23] )
+    (?: \ or\ (?:more|less) )? (?(open) \) )
+    """,
+    re.VERBOSE | re.IGNORECASE,
 )
-DIGITS = {
+DIGITS = {  # by decimal mark
     ".": re.compile(r"(\d*|[1-9]\d{0,2}([,' ]\d{3})+)(\.\d*)?"),
     ",": re.compile(r"(\d*|[1-9]\d{0,2}([.' ]\d{3})+)(,\d*)?"),
 }
-PLAIN = re.compile(r"[+-]?((\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?|inf|infinity)", re.ASCII | re.IGNORECASE)
+# A laboratory's words for too little to measure.
+NOT_DETECTED = re.compile(
+    r"n\.?d\.?|b\.?d\.?l\.?|bld|bql|bl?loq|blq|blod|(no[nt][- ]?|un)detect(ed|able)?"
+    r"|(<|below) ?(l?lo[dq]|m?dl|rl|detection( limit)?)",
+    re.IGNORECASE,
+)
+
+
+class Amount(NamedTuple):
+    value: float
+    unit: str = ""  # as written, with the space before it
+
+
+_NO_AMOUNT = Amount(np.nan)
 
 
 def is_gap(text: str) -> bool:
     return text in MISSING or text.casefold() in MISSING_NUMBERS
 
 
+def is_plain(text: str) -> bool:
+    """Whether `float` reads it, as any other program would."""
+    return bool(PLAIN.fullmatch(text))
+
+
 def _dressed(text: str) -> re.Match | None:
-    """A number with signs, separators, a limit or a unit."""
-    if len(text) >= _LONGEST_DRESSED:
+    if len(text) > _LONGEST_NUMBER:
         return None
-    return DRESSED.fullmatch(unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-"))
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
+    return DRESSED.fullmatch(text)
 
 
-def _marks(match: re.Match | None) -> str:
+def _possible_marks(match: re.Match | None) -> str:
     """The decimal marks under which the digits make a number."""
     return "".join(mark for mark, pattern in DIGITS.items() if match and pattern.fullmatch(match["digits"]))
 
 
 def is_number(text: str) -> bool:
-    return bool(PLAIN.fullmatch(text) or ((match := _dressed(text)) and not match["unit"].isalpha() and _marks(match)))
+    """Whether it is surely a number and no name. With letters after it, as in 3G, it may be either."""
+    if is_plain(text) or NOT_DETECTED.fullmatch(text):
+        return True
+    match = _dressed(text)
+    return bool(match and not match["unit"][:1].isalpha() and _possible_marks(match))
+
+
+def may_be_amount(text: str) -> bool:
+    """Under either decimal mark, and with any unit."""
+    return is_plain(text) or bool(_possible_marks(_dressed(text)))
+
+
+def is_limit(text: str) -> bool:
+    """Whether an amount is only a bound, as <5, 10+ and ND are."""
+    return text[0].isalpha() or any(sign in text for sign in ("<", ">", "≤", "≥", " or ")) or text.endswith("+")
 
 
 def decimal_mark(texts: Iterable[str]) -> str | None:
     """The mark that most of the telling cells use. 1,234 and 12 tell nothing."""
-    votes = Counter(
-        _marks(_dressed(text)) for text in islice((text for text in texts if "." in text or "," in text), 500)
-    )
+    marked = (text for text in texts if "." in text or "," in text)
+    votes = Counter(_possible_marks(_dressed(text)) for text in islice(marked, _MOST_VOTES))
     return max(".,", key=votes.__getitem__) if votes["."] or votes[","] else None
 
 
-class Amounts(NamedTuple):
-    """One entry for each text."""
-
-    numbers: np.ndarray  # NaN where there is none
-    units: list[str]  # a word in the singular and in lower case, after a space if it had one
-    is_limit: np.ndarray  # such as <5 or 10+
-
-
-def _number_of(match: re.Match, decimal: str) -> float:
-    """<5 counts as a tenth of its limit, which keeps it below a measured 5. Any other limit counts as itself."""
-    digits = re.sub(rf"[^\d{decimal}]", "", match["digits"]).replace(",", ".")
-    negative = match["open"] or "-" in match["sign"] + match["late_sign"] + (match["minus"] or "")
-    if negative:
-        return -float(digits + (match["power"] or ""))
-    return float(digits + (match["power"] or ("e-1" if match["below"] else "")))
-
-
-def _unit_of(match: re.Match) -> str:
-    unit = match["unit"]
-    if len(unit) > _LONGEST_SYMBOL:
-        unit = unit.casefold().removesuffix("s")
-    return match["space"] + unit if unit.isalpha() else unit
+def _dressed_amount(text: str, decimal: str) -> Amount:
+    match = _dressed(text)
+    if not match:
+        return Amount(0.0) if NOT_DETECTED.fullmatch(text) else _NO_AMOUNT
+    if not DIGITS[decimal].fullmatch(match["digits"]):
+        return _NO_AMOUNT
+    whole, _, fraction = match["digits"].partition(decimal)
+    digits = int("".join(filter(str.isdecimal, whole)) + fraction)
+    if match["open"] or "-" in (match["sign"], match["late_sign"], match["minus"]):
+        digits = -digits
+    power = int((match["power"] or "e0")[1:]) - len(fraction)
+    if (match["below"] or match["above"]) and not match["or_equal"]:
+        # Half a step of the last digit beyond the limit, and so beyond all that was measured: <5 is 4.5.
+        digits = 10 * digits + (5 if match["above"] else -5)
+        power -= 1
+    unit = match["space"] + match["unit"] if match["unit"] else match["currency"]
+    return Amount(float(f"{digits}e{power}"), unit)
 
 
-def parse(texts: list[str], decimal: str) -> Amounts:
-    amounts = Amounts(np.full(len(texts), np.nan), [""] * len(texts), np.zeros(len(texts), bool))
+def parse(texts: list[str], decimal: str) -> tuple[np.ndarray, list[str]]:
+    """Each text's number, or NaN, and its unit."""
+    values = np.empty(len(texts))
+    units = [""] * len(texts)
     for at, text in enumerate(texts):
         if (decimal == "." or "." not in text) and PLAIN.fullmatch(text):
-            amounts.numbers[at] = float(text)
-        elif (match := _dressed(text)) and decimal in _marks(match):
-            amounts.numbers[at] = _number_of(match, decimal)
-            amounts.units[at] = _unit_of(match)
-            amounts.is_limit[at] = bool(match["limit"] or match["below"] or match["or_more"])
-        elif UNDETECTED.fullmatch(text):
-            amounts.numbers[at] = 0
-            amounts.is_limit[at] = True
-    return amounts
+            values[at] = float(text)
+        else:
+            values[at], units[at] = _dressed_amount(text, decimal)
+    return values, units

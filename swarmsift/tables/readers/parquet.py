@@ -45,4 +45,5 @@ def read_parquet(request: Request) -> Cells:
     batches = parquet.ParquetFile(request.file, read_dictionary=wordy).iter_batches(batch_rows)
     cells = Cells("parquet", schema.names, np.empty((len(schema), metadata.num_rows)))
     cells.declared_kinds = _index_kinds(schema)
+    cells.verbatim = {at for at, field in enumerate(schema) if pa.types.is_dictionary(field.type)}
     return fill(cells, (batch.to_pandas(ignore_metadata=True) for batch in batches))

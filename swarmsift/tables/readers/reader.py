@@ -88,6 +88,7 @@ def read_table(
             asked[at] = "identifier"
         target = None if labels else named_target(cells, names, options)
         table = build_table(cells, names, asked, expected_target(names) if target is None else target, limits)
+        table.named_id = id_column
         annotations.rule_out(table, cells, asked)
         if labels:
             label_options = ReadOptions(target=options.target, target_index=options.target_index)
@@ -101,7 +102,5 @@ def read_table(
             )
         settle_target(table, cells, target)
     table.read_as = {"transpose": options.transpose} | cells.read_as | {"decimal": cells.decimal}
-    if id_column is not None:
-        table.read_as["id_column"] = id_column
     table.warnings = cells.warnings[:100]
     return Reading(table, cells.format, cells.read_as, table.warnings)

@@ -15,7 +15,7 @@ from swarmsift.tables.sparse_indices import align_indices
 from swarmsift.tables.spelling import number_text
 from swarmsift.tables.table import Column, Table
 
-from . import numbers
+from . import as_written, numbers
 from .cells import Cells, default_names
 from .columns import build_table, distinct_names
 from .options import ReadOptions, Request
@@ -23,7 +23,7 @@ from .reader import read_cells
 
 _SAMPLED_ROWS = 20  # in which to look for a decimal point
 _SAMPLED_COLUMNS = 20
-_IDS_AT_ONCE = 200  # every field of their rows is held meanwhile
+
 
 Ids = list[str | None]
 
@@ -39,9 +39,8 @@ def _as_written(cells: Cells, column: int) -> Ids:
     values = cells.values[column]
     was_text = "delimiter" in cells.read_as or "sheet" in cells.read_as  # other formats say which cells are text
     if cells.written is not None and was_text:
-        rows = range(len(values))
-        batches = (cells.written(column, rows[start : start + _IDS_AT_ONCE]) for start in rows[::_IDS_AT_ONCE])
-        return [text or None for batch in batches for text in batch]
+        rows = cells.written(range(len(values)))
+        return [(row[column].strip() or None) if column < len(row) else None for row in rows]
     if column not in cells.texts:
         return [None if math.isnan(value) else number_text(value) for value in values.tolist()]
     texts = [text.encode(errors="replace").decode() or None for text in cells.texts[column]]
@@ -57,17 +56,29 @@ def _shows_a_point(cells: Cells) -> bool:
     if cells.written is None:
         return True
     rows = range(min(cells.values.shape[1], _SAMPLED_ROWS))
-    columns = range(min(len(cells.names), _SAMPLED_COLUMNS))
-    return numbers.decimal_mark(text for column in columns for text in cells.written(column, rows)) == "."
+    return numbers.decimal_mark(text for row in cells.written(rows) for text in row[:_SAMPLED_COLUMNS]) == "."
+
+
+def _n_fields(cells: Cells) -> int:
+    """Counting the empty ones that end every row, which became no columns."""
+    if cells.written is None:
+        return len(cells.names)
+    [first_row] = cells.written([0])
+    return len(first_row)
 
 
 def _names_by_position(cells: Cells, columns: list[str], selected: list[str]) -> Sequence[str]:
     """A file without a header may hold every column, all but the target, or the selected ones."""
     if cells.format in ("libsvm", "mat"):
         return cells.names
-    for names in (default_names(len(columns) + 1), columns, selected):
+    for names in (default_names(len(columns) + 1), columns):
         if len(names) == len(cells.names):
             return names
+    if len(selected) == len(cells.names):
+        if _n_fields(cells) >= len(columns) and selected != columns[: len(selected)]:
+            detail = "These rows end in empty cells, so they may hold all the columns or only the selected ones."
+            raise InvalidInput("missing_column", f"{detail} Add a header.")
+        return selected
     detail = f"Without a header, rows need all {len(columns)} columns or the {len(selected)} selected."
     raise InvalidInput("missing_column", f"{detail} These have {len(cells.names)}.")
 
@@ -136,8 +147,11 @@ class _RowsFile:
         if absent := [name for name in self.selected if name not in positions]:
             raise InvalidInput("missing_column", f"The rows lack these selected columns: {listing(absent)}.")
         wanted = [positions[name] for name in self.selected]
+        categories = [positions[name] for name in self.selected if name in self.training.levels]
+        as_written.restore_texts(cells, categories)
         texts = {new: cells.texts[old] for new, old in enumerate(wanted) if old in cells.texts}
-        return replace(cells, names=self.selected, values=cells.values[wanted], texts=texts, declared_kinds={})
+        chosen = replace(cells, names=self.selected, values=cells.values[wanted], texts=texts, written=None)
+        return replace(chosen, declared_kinds={}, verbatim=set())
 
     def read_in_any_layout(self, options: ReadOptions) -> tuple[Cells, Ids | None]:
         """As the file seems to be laid out, or if that fails, as the training file was."""

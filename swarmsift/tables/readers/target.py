@@ -12,7 +12,6 @@ from swarmsift.tables.tasks import Regression, usual_task
 from .cells import Cells
 from .columns import find
 from .options import ReadOptions
-from .spellings import note_spellings
 
 
 def named_target(cells: Cells, names: list[str], options: ReadOptions) -> int | None:
@@ -37,7 +36,6 @@ def settle_target(table: Table, cells: Cells, named: int | None) -> None:
         message = f"{quoted(chosen)} is taken as the target, because no other column looks like classes."
         cells.warn("target_guessed", message)
     table.target = chosen
-    note_spellings(table, cells)
     if chosen is None:
         likely = likely_targets(table)
         cells.warn(
