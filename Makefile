@@ -25,7 +25,7 @@ $(VENV)/installed: pyproject.toml requirements.lock
 	touch $@
 
 $(VENV)/compiled: $(VENV)/installed $(wildcard swarmsift/models/*/*.py)
-	@echo "Compiling the kernels; this takes about half a minute, once."
+	@echo "Compiling the kernels; this takes a minute or two, once."
 	$(BIN)/python -m swarmsift.service.preload
 	touch $@
 

@@ -77,7 +77,7 @@ def test_sheets():
 def test_a_workbook_s_codes_keep_their_zeros():
     frame = people().assign(zip=["02139", "10027"] * 20)
     table = read(saved(lambda file: frame.to_excel(file, index=False))).table
-    assert table.levels["zip"] == ["02139", "10027"]
+    assert table.coded("zip")[1] == ["02139", "10027"]
 
 
 @pytest.mark.parametrize("method", ["to_excel", "to_parquet"])
