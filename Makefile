@@ -8,10 +8,11 @@ BIN := $(VENV)/bin
 demo: setup
 	$(BIN)/python examples/demo.py $(PORT)
 
+# Two test processes share the cores, where the thread pools of BLAS and OpenMP would only spin.
 test: setup
-	$(BIN)/pytest -q -n 2 --dist loadgroup
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadgroup
 
-lint: setup
+lint: $(VENV)/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy

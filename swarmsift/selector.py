@@ -95,20 +95,19 @@ class SwarmSelector(SelectorMixin, BaseEstimator):
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
-    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """A DataFrame's columns are read as a file's are: text is categorical, and ids and dates are left out.
 
         The rows with one value in `groups` stay on one side of every split.
         """
         table = self._features(X, y)
         target = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
-        check_consistent_length(table.values.T, target, groups, sample_weight)
+        check_consistent_length(table.values.T, target, groups)
         fields = self._spec_fields()
-        for field, name, cells in (("group_by", "groups", groups), ("weight_by", "sample_weight", sample_weight)):
-            if cells is not None and fields.get(field):
-                raise ValueError(f"Pass {name}, or name a column in {field}, but not both.")
-            if cells is not None:
-                fields[field] = _add_column(table, name, column_or_1d(cells), as_categories=name == "groups")
+        if groups is not None:
+            if fields.get("group_by"):
+                raise ValueError("Pass groups, or name a column in group_by, but not both.")
+            fields["group_by"] = _add_column(table, "groups", column_or_1d(groups), as_categories=True)
         table.target = _add_column(table, "target", target, as_categories=_holds_categories(y, target))
         table.values = np.ascontiguousarray(table.values)
         threads = self.n_jobs if (self.n_jobs or 0) > 0 else None

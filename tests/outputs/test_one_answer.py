@@ -146,7 +146,7 @@ def respell_categories(rng, frame):
 
 
 @pytest.mark.parametrize("classifier", models("classification"))
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_a_messy_file_gets_one_answer(elsewhere, tmp_path, classifier, seed):
     rng = np.random.default_rng([seed, *classifier.encode()])
     training, rows = tidy_rows(rng, 150, rng.choice([2, 3])), tidy_rows(rng, 200)

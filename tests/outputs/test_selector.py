@@ -65,7 +65,8 @@ def test_numbers_are_a_regression_and_rows_may_have_weights():
     amounts = np.where(heavy, frame.x1, frame.x0)
     selector = SwarmSelector(max_features=1, random_state=0)
     assert selector.fit(frame, amounts).get_feature_names_out().tolist() == ["x0"]
-    assert selector.fit(frame, amounts, sample_weight=1 + 30 * heavy).get_feature_names_out().tolist() == ["x1"]
+    selector.set_params(spec={"weight_by": "weight"})
+    assert selector.fit(frame.assign(weight=1 + 30 * heavy), amounts).get_feature_names_out().tolist() == ["x1"]
     assert selector.result_.task == "regression"
 
 

@@ -111,7 +111,7 @@ def test_a_raw_body_is_a_dataset(service):
         ({"k": 3}, "no such parameter"),
         ({"classifier": "knn", "k": 500}, "k is above"),
         ({"target": "clas"}, "Did you mean 'class'"),
-        ({"target": "x1"}, "continuous"),
+        ({"target": "x1", "task": "classification"}, "continuous"),
         ({"cv": 1}, "cv"),
         ({"validation": {"method": "dataset"}}, "dataset_id"),
         ({"always_include": ["x1"], "exclude": ["x1"]}, "x1"),
