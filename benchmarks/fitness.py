@@ -110,7 +110,7 @@ def against_scikit_learn(service: Deployment, parallel: Parallel, task: str, arg
             ours = our_rate(
                 service, dataset_id, setting, evaluations_for(service, dataset_id, setting, arguments.seconds)
             )
-            cells.append(f"{ours:,.0f}, {theirs:.1f}, **{ours / theirs:.{int(ours < 10 * theirs)}f}x**")
+            cells.append(f"{ours:,.{int(ours < 100)}f}, {theirs:.1f}, **{ours / theirs:.{int(ours < 10 * theirs)}f}x**")
             if setting.get("k") == 1:
                 gemm = sum(parallel(delayed(gemm_rate)(values) for _ in range(cpu_count())))
                 cells[-1] += f"; {gemm / ours:.1f}x a GEMM's time"

@@ -5,6 +5,7 @@ Each table is cut to at most 500 training rows. Noisy tables get decoys: real co
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import RFECV
 from sklearn.model_selection import GridSearchCV, train_test_split
@@ -13,17 +14,21 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from swarmsift.selection.warm_up import warm_up
-from tests.support.tables import run
+from tests.support.tables import NO_VALIDATION, run
 
 from .common import heading, load, parser, row, timed
+from .jobs import default_job, true_scores
 
 SUITES = {
     "clean": dict.fromkeys("sonar wdbc musk1 spambase colon".split(), 0),
     "noisy": {"wine": 100, "ionosphere": 200, "vehicle": 100, "segment": 100, "madelon": 0},
-    # Added after `auto` was designed. It has since gained one grid point, a very large C, which hill-valley needs.
-    "fresh-clean": dict.fromkeys("wpbc waveform keel-vehicle0 hill-valley wisconsin".split(), 0),
-    "fresh-noisy": {"iris": 100, "keel-new-thyroid1": 100, "keel-pima": 100, "letter": 150, "wisconsin": 200},
+    # These had no part in the design of `auto`.
+    "unseen-clean": dict.fromkeys("keel-vehicle0 libras parkinsons".split(), 0),
+    "unseen-noisy": {"letter": 150, "heart": 100, "australian": 150},
 }
+
+
+ALL_FEATURES = {"select_features": False, "validation": NO_VALIDATION}
 
 
 def train_and_test(table: pd.DataFrame, decoys: int, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -56,26 +61,24 @@ def peer(train: pd.DataFrame, test: pd.DataFrame, seed: int) -> dict[str, float]
 
 
 def measure(train: pd.DataFrame, test: pd.DataFrame, seed: int) -> dict[str, float]:
-    seconds, default = timed(run, train, seed=seed)
-    tested = run(train, test, seed=seed, validation={"method": "dataset"})
-    assert (tested.features, tested.parameters) == (default.features, default.parameters)
+    plan, result = default_job(train, seed)
     return {
-        "auto test": tested.metrics.accuracy,
-        "auto kept": 1 - default.features.reduction_rate,
-        "auto reported": default.metrics.accuracy,
-        "auto job s": seconds,
-        "all features test": tested.baseline.accuracy,
+        "auto test": true_scores(plan, result, test)["accuracy"],
+        "auto kept": 1 - result.features.reduction_rate,
+        "auto reported": result.metrics.accuracy,
+        "auto search s": result.search.seconds,
+        "all features test": true_scores(*default_job(train, seed, **ALL_FEATURES), test)["accuracy"],
     }
 
 
-def imbalanced(data, seeds: range) -> None:
-    heading("Table", "auto G-mean", "issa G-mean")
+def imbalanced(data, seeds: range, methods: list[str]) -> None:
+    heading("Table", *(f"{method} G-mean" for method in methods))
     found = []
     for name in sorted(path.stem for path in data.glob("keel-*.csv")):
         found.append(
             [
                 np.mean([run(load(data, name), optimizer=method, seed=seed).metrics.g_mean for seed in seeds])
-                for method in ("auto", "issa")
+                for method in methods
             ]
         )
         row(name, *found[-1])
@@ -86,20 +89,21 @@ def main() -> None:
     options = parser(__doc__)
     options.add_argument("--suites", nargs="+", default=[*SUITES, "imbalanced"])
     options.add_argument("--seeds", type=int, nargs=2, default=[0, 3], metavar=("FIRST", "END"))
-    options.add_argument("--peer", action="store_true", help="run RFECV on each split too")
+    options.add_argument("--peer", action="store_true", help="run RFECV, or on the imbalanced tables issa, too")
     arguments = options.parse_args()
     seeds = range(*arguments.seeds)
     warm_up()
     for suite in arguments.suites:
         if suite == "imbalanced":
-            imbalanced(arguments.data, seeds)
+            imbalanced(arguments.data, seeds, ["auto", "issa"] if arguments.peer else ["auto"])
             continue
         means = []
         for name, decoys in SUITES[suite].items():
             splits = [(*train_and_test(load(arguments.data, name), decoys, seed), seed) for seed in seeds]
-            means.append(
-                pd.DataFrame([measure(*split) | (peer(*split) if arguments.peer else {}) for split in splits]).mean()
-            )
+            found = Parallel(-1)(delayed(measure)(*split) for split in splits)
+            if arguments.peer:
+                found = [ours | peer(*split) for ours, split in zip(found, splits)]
+            means.append(pd.DataFrame(found).mean())
             if len(means) == 1:
                 heading(suite, *means[0].index)
             row(name + f" + {decoys}" * bool(decoys), *means[-1])

@@ -7,8 +7,10 @@ from hypothesis import settings
 
 from swarmsift.models.batch import PENDING
 from swarmsift.models.cross_validator import CrossValidator
+from swarmsift.models.panel.panel import Panel
 from swarmsift.models.svm.model import SupportVectorMachine
 from swarmsift.optimizers.ledger import Ledger
+from swarmsift.selection.evidence.ablation import Ablation
 from tests.support.servers import Deployment, Postgres, find_program
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -55,22 +57,32 @@ def embedded(tmp_path_factory):
 
 @pytest.fixture
 def fits(monkeypatch):
-    """The models that were really trained, in cross-validation and singly."""
-    counts, predict, solve = Counter(), CrossValidator.predict, SupportVectorMachine.solve
+    """The models that were really trained, in cross-validation and singly, but for those of `features.ranking`."""
+    counts, predict = Counter(), CrossValidator.predict
 
     def counted_predict(self, *arguments):
         batch = predict(self, *arguments)
         counts["validator"] += int((batch.status != PENDING).sum()) * (int(self.data.rows.folds.max()) + 1)
         return batch
 
-    def counted_solve(*arguments):
-        with lock:
-            counts["single"] += 1
-        return solve(*arguments)
+    def counted(kind, fit):
+        def counted_fit(*arguments):
+            with lock:
+                counts[kind] += 1
+            return fit(*arguments)
 
-    lock = threading.Lock()
+        return counted_fit
+
+    def uncounted_trials(*arguments):
+        before, found = counts["validator"], trials(*arguments)
+        counts["validator"] = before
+        return found
+
+    lock, trials = threading.Lock(), Ablation.trials
     monkeypatch.setattr(CrossValidator, "predict", counted_predict)
-    monkeypatch.setattr(SupportVectorMachine, "solve", counted_solve)
+    monkeypatch.setattr(SupportVectorMachine, "solve", counted("single", SupportVectorMachine.solve))
+    monkeypatch.setattr(Panel, "opinion", counted("panel", Panel.opinion))
+    monkeypatch.setattr(Ablation, "trials", uncounted_trials)
     return counts
 
 

@@ -15,6 +15,7 @@ class Metric(ABC):
     task: ClassVar[str]
     needs: ClassVar[Output]
     greater_is_better: ClassVar[bool] = True
+    lowest: ClassVar[float] = 0.0  # that it can be; where greater is better, the highest is 1
     searchable: ClassVar[bool] = True  # false when a trivial model can score perfectly
     balances_classes: ClassVar[bool] = False  # a row of a small class counts for more
     is_share: ClassVar[bool] = False  # it reads well as a percentage
@@ -35,19 +36,4 @@ class Metric(ABC):
 
     def unit(self, task: Any, truth: np.ndarray, weights: np.ndarray) -> float:
         """Where lower is better: the loss that a search counts as a score of 0, no loss being 1."""
-        return 1.0
-
-
-class SmoothMetric(Metric):
-    """One that needs more than labels, and so can tell how well each single row did."""
-
-    @abstractmethod
-    def row_losses(self, task: Any, truth: np.ndarray, outputs: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """(candidates, rows), from `weights` of shape (rows,). A perfect candidate has 0 throughout.
-
-        Their weighted mean, in which classes count the same if the metric balances them, rises as the metric worsens.
-        """
-
-    def row_unit(self, task: Any, truth: np.ndarray, weights: np.ndarray) -> float:
-        """The mean row loss that counts as a score of 0."""
         return 1.0

@@ -3,6 +3,7 @@
 The intervals come from a Bayesian bootstrap (Rubin 1981), which redraws the weights of the held-out rows.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,10 @@ from .registry import metrics, metrics_of
 N_DRAWS = 1000
 _MOST_ROWS = 4000  # more are stood for by a sample, each row of which draws the weight of all that it stands for
 _BLOCKS = 8  # the weights are drawn in parts, so that they are never in memory twice
+# An interval for a model of n rows reaches 1 + these / n times as far. They are fitted to the measured coverage.
+_ROWS_OF_DOUBT_UPWARDS = 95
+_ROWS_OF_DOUBT_DOWNWARDS = 30
+_MOST_WIDENING = 2
 Draws = dict[str, np.ndarray]  # plausible values of each metric
 
 
@@ -30,24 +35,25 @@ class Answers(NamedTuple):
         return Answers(self.predicted[rows], None if self.probabilities is None else self.probabilities[rows])
 
 
-def _values(task: Task, truth: np.ndarray, answers: Answers, weights: np.ndarray) -> Draws:
+def _values(task: Task, truth: np.ndarray, answers: Answers, weights: np.ndarray, only: Metric | None = None) -> Draws:
     """The rows are counted once and sorted once, for all metrics and weightings."""
+    wanted = [only] if only else metrics_of(task.name)
     predicted = answers.predicted[None]
     if not isinstance(task, Classification):
-        return {metric.name: metric.value(task, truth, predicted, weights) for metric in metrics_of(task.name)}
+        return {metric.name: metric.value(task, truth, predicted, weights) for metric in wanted}
     assert answers.probabilities is not None
     probabilities = answers.probabilities[None]
-    counts = Counts.of(len(task.classes), truth, predicted, weights)
-    curves = Curves.of(task, truth, probabilities, weights)
+    counts = cache(lambda: Counts.of(len(task.classes), truth, predicted, weights))
+    curves = cache(lambda: Curves.of(task, truth, probabilities, weights))
 
     def value(metric: Metric) -> np.ndarray:
         if isinstance(metric, LabelMetric):
-            return metric.of_counts(counts, task.positive)
+            return metric.of_counts(counts(), task.positive)
         if isinstance(metric, RankingMetric):
-            return metric.of_curves(curves)
+            return metric.of_curves(curves())
         return metric.value(task, truth, predicted if metric.needs == "labels" else probabilities, weights)
 
-    return {metric.name: value(metric) for metric in metrics_of(task.name)}
+    return {metric.name: value(metric) for metric in wanted}
 
 
 def measure(task: Task, truth: np.ndarray, answers: Answers, weights: np.ndarray) -> dict[str, float]:
@@ -79,15 +85,27 @@ def _with_imagined_errors(task: Classification, truth: np.ndarray, answers: Answ
     return np.append(truth, present), Answers(predicted, probabilities)
 
 
+def _within_bounds(metric: Metric, values: np.ndarray) -> np.ndarray:
+    return np.clip(values, metric.lowest, 1 if metric.greater_is_better else np.inf)
+
+
 def _recentred(draws: Draws, on_the_sample: dict[str, float], on_all: dict[str, float]) -> Draws:
     """Moves a sample's draws to the value of all the rows, but not beyond what a metric can be."""
-    moved = {}
-    for name, values in draws.items():
-        metric = metrics()[name]
-        lowest = 0 if metric.is_share or not metric.greater_is_better else -np.inf
-        highest = 1 if metric.greater_is_better else np.inf
-        moved[name] = np.clip(values + (on_all[name] - on_the_sample[name]), lowest, highest)
-    return moved
+    return {
+        name: _within_bounds(metrics()[name], values + (on_all[name] - on_the_sample[name]))
+        for name, values in draws.items()
+    }
+
+
+def for_the_delivered_model(metric: Metric, value: float, draws: np.ndarray, n_rows: float) -> np.ndarray:
+    """Spreads draws that describe the tested models, for one that is trained anew on all `n_rows`.
+
+    That has its own luck, which fades as rows are added, and more rows, so it is likelier to be better than worse.
+    An error of values is as likely to be worse, since a few far-out rows can spoil it.
+    """
+    is_better = (draws > value) == metric.greater_is_better
+    doubt = np.where(is_better | (metric.needs == "values"), _ROWS_OF_DOUBT_UPWARDS, _ROWS_OF_DOUBT_DOWNWARDS)
+    return _within_bounds(metric, value + (draws - value) * np.minimum(1 + doubt / n_rows, _MOST_WIDENING))
 
 
 def bootstrap(
@@ -97,6 +115,7 @@ def bootstrap(
     groups: np.ndarray,
     rivals: list[Answers],
     rng: np.random.Generator,
+    only: Metric | None = None,
 ) -> list[Draws]:
     """Draws for each rival. They share the row weights, so their differences are paired.
 
@@ -119,9 +138,9 @@ def bootstrap(
         on_the_sample = truth[rows], answers.of_rows(rows)
         if isinstance(task, Classification):
             drawn[:, len(rows) :] = rng.standard_gamma(1 / n_imagined, (N_DRAWS, n_imagined))
-            draws = _values(task, *_with_imagined_errors(task, *on_the_sample), drawn)
+            draws = _values(task, *_with_imagined_errors(task, *on_the_sample), drawn, only)
         else:
-            draws = _values(task, *on_the_sample, drawn)
+            draws = _values(task, *on_the_sample, drawn, only)
         if len(rows) < len(truth):
             of_sample = measure(task, *on_the_sample, stands_for * weights[rows])
             draws = _recentred(draws, of_sample, measure(task, truth, answers, weights))

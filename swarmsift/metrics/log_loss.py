@@ -15,9 +15,7 @@ class LogLoss(MeanLoss):
     task = Classification.name
     needs = "probabilities"
 
-    def row_losses(
-        self, task: Classification, truth: np.ndarray, outputs: np.ndarray, weights: np.ndarray
-    ) -> np.ndarray:
+    def row_losses(self, task: Classification, truth: np.ndarray, outputs: np.ndarray) -> np.ndarray:
         # Calibration lays its probabilities out by class, so in a search this copies nothing.
         flat = outputs.transpose(0, 2, 1).reshape(len(outputs), -1)
         of_true_class = flat.take(truth.astype(np.int64) * len(truth) + np.arange(len(truth)), axis=1).astype(
@@ -25,7 +23,7 @@ class LogLoss(MeanLoss):
         )
         return -np.log(of_true_class.clip(_SUREST, 1 - _SUREST))
 
-    def row_unit(self, task: Classification, truth: np.ndarray, weights: np.ndarray) -> float:
+    def unit(self, task: Classification, truth: np.ndarray, weights: np.ndarray) -> float:
         totals = np.bincount(truth, weights)
         shares = totals[totals > 0] / totals.sum()
         return float(-(shares * np.log(shares)).sum()) or 1.0

@@ -13,9 +13,9 @@ class Mae(MeanLoss):
     task = Regression.name
     needs = "values"
 
-    def row_losses(self, task: Regression, truth: np.ndarray, outputs: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    def row_losses(self, task: Regression, truth: np.ndarray, outputs: np.ndarray) -> np.ndarray:
         return np.abs(outputs - truth)
 
-    def row_unit(self, task: Regression, truth: np.ndarray, weights: np.ndarray) -> float:
+    def unit(self, task: Regression, truth: np.ndarray, weights: np.ndarray) -> float:
         median = np.quantile(truth, 0.5, weights=weights, method="inverted_cdf")
         return float(np.average(np.abs(truth - median), weights=weights)) or 1.0

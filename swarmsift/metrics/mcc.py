@@ -12,6 +12,7 @@ class Mcc(LabelMetric):
     """The correlation between predicted and true labels, for any number of classes (Gorodkin 2004)."""
 
     name = "mcc"
+    lowest = -1.0
     title = "Matthews correlation"
     balances_classes = True
     is_share = False

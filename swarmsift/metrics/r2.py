@@ -12,6 +12,7 @@ class R2(SquaredError):
     name = "r2"
     title = "R²"
     greater_is_better = True
+    lowest = -np.inf
 
     def value(self, task: Regression, truth: np.ndarray, outputs: np.ndarray, weights: np.ndarray) -> np.ndarray:
         errors = super().value(task, truth, outputs, weights)

@@ -12,8 +12,7 @@ import numpy as np
 
 from swarmsift.tables.tasks import Classification
 
-from .contract import SmoothMetric
-from .row_means import weighted_means
+from .contract import Metric
 
 _MOST_SORTED_CELLS = 2**20  # at a time, unless one class has more
 _WEIGHTINGS_AT_A_TIME = 128  # their running sums stay in the first-level cache
@@ -82,7 +81,7 @@ def _of_weightings(ranked: tuple[np.ndarray, ...], weights: np.ndarray) -> np.nd
     return np.concatenate(parts, axis=2)
 
 
-class RankingMetric(SmoothMetric):
+class RankingMetric(Metric):
     task = Classification.name
     needs = "scores"
     balances_classes = True
@@ -96,23 +95,3 @@ class RankingMetric(SmoothMetric):
 
     def value(self, task: Classification, truth: np.ndarray, outputs: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return self.of_curves(Curves.of(task, truth, outputs, weights))
-
-    def row_losses(
-        self, task: Classification, truth: np.ndarray, outputs: np.ndarray, weights: np.ndarray
-    ) -> np.ndarray:
-        """From the placements of DeLong et al. (1988): the share of its pairs that a row loses.
-
-        Their mean is 1 - AUC, and its standard error is DeLong's. For that, a row that loses no pair is below 0.
-        """
-        from .kernels.sweeps import add_lost_pairs
-
-        totals = np.bincount(truth, weights)
-        if np.count_nonzero(totals) == 1:
-            return np.full(outputs.shape[:2], 0.5)
-        classes = _judged_classes(task, truth)
-        losses = np.zeros(outputs.shape[:2])
-        for ranked in _sorted(outputs, truth, classes):
-            add_lost_pairs(*ranked, np.ascontiguousarray(weights, float), losses)
-        losses *= totals[truth] * (np.count_nonzero(totals) / len(classes))
-        # Both rows of a pair have counted it. Halving the losses would halve their spread too.
-        return losses - weighted_means(losses, (weights / totals[truth])[None])[:, None] / 2

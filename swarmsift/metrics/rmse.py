@@ -15,4 +15,4 @@ class Rmse(SquaredError):
         return np.sqrt(super().value(task, truth, outputs, weights))
 
     def unit(self, task: Regression, truth: np.ndarray, weights: np.ndarray) -> float:
-        return self.row_unit(task, truth, weights) ** 0.5
+        return super().unit(task, truth, weights) ** 0.5

@@ -1,12 +1,13 @@
 """The bases of the metrics that follow from the mean of a loss for each row."""
 
+from abc import abstractmethod
 from typing import Any
 
 import numpy as np
 
 from swarmsift.tables.tasks import Regression
 
-from .contract import SmoothMetric
+from .contract import Metric
 
 
 def weighted_means(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -24,14 +25,15 @@ def weighted_variances(truth: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return np.maximum(weighted_means(centred**2, weights) - weighted_means(centred, weights) ** 2, 0)
 
 
-class MeanLoss(SmoothMetric):
+class MeanLoss(Metric):
     greater_is_better = False
 
-    def value(self, task: Any, truth: np.ndarray, outputs: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        return weighted_means(self.row_losses(task, truth, outputs, weights[0]), weights)
+    @abstractmethod
+    def row_losses(self, task: Any, truth: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+        """(candidates, rows). A perfect candidate has 0 throughout."""
 
-    def unit(self, task: Any, truth: np.ndarray, weights: np.ndarray) -> float:
-        return self.row_unit(task, truth, weights)
+    def value(self, task: Any, truth: np.ndarray, outputs: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return weighted_means(self.row_losses(task, truth, outputs), weights)
 
 
 class SquaredError(MeanLoss):
@@ -40,8 +42,8 @@ class SquaredError(MeanLoss):
     task = Regression.name
     needs = "values"
 
-    def row_losses(self, task: Regression, truth: np.ndarray, outputs: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    def row_losses(self, task: Regression, truth: np.ndarray, outputs: np.ndarray) -> np.ndarray:
         return (outputs - truth) ** 2
 
-    def row_unit(self, task: Regression, truth: np.ndarray, weights: np.ndarray) -> float:
+    def unit(self, task: Regression, truth: np.ndarray, weights: np.ndarray) -> float:
         return float(weighted_variances(truth, weights[None])[0]) or 1.0

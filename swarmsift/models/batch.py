@@ -22,11 +22,10 @@ class Rows(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """A model fills in the held-out rows of `outputs` if that has any width, and else the two arrays before it."""
+    """A model fills in the held-out rows of `outputs` if that has any width, and else of `predictions`."""
 
     masks: np.ndarray  # bool (candidates, features)
     predictions: np.ndarray  # int32 (candidates, rows): labels; -1 where never held out
-    margins: np.ndarray  # float32 (candidates, rows): by how much the true class leads, 1 being a sure decision
     outputs: np.ndarray  # float32 (candidates, rows, outputs): the predictor's scores, or the standardised target
     status: np.ndarray
     ticket: np.ndarray  # the next candidate that no thread has taken
@@ -38,7 +37,6 @@ class Batch(NamedTuple):
         return cls(
             masks=np.array(masks, bool, order="C"),
             predictions=np.full(shape, -1, np.int32),
-            margins=np.full(shape, np.inf, np.float32),
             outputs=np.zeros((*shape, n_outputs), np.float32),
             status=np.full(len(masks), PENDING, np.int8),
             ticket=np.zeros(1, np.int64),
@@ -47,5 +45,5 @@ class Batch(NamedTuple):
 
     def part(self, some: slice) -> "Batch":
         """A view of some candidates, to be read."""
-        filled = self.predictions[some], self.margins[some], self.outputs[some], self.status[some]
+        filled = self.predictions[some], self.outputs[some], self.status[some]
         return Batch(self.masks[some], *filled, self.ticket, self.halt)

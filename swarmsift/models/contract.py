@@ -60,6 +60,7 @@ class Model(ABC):
     takes_raw_cells: ClassVar[bool] = False  # gaps as NaN and categories as codes, in place of 0/1 columns
     has_kernels: ClassVar[bool] = False  # a worker compiles them before it takes a job
     is_costly: ClassVar[bool] = False  # a fit takes milliseconds even on a small table
+    is_sized_by_the_panel: ClassVar[bool] = False  # it gains from the same features as `panel`, which is far quicker
 
     # The defaults of max_search_rows and max_fit_rows. These suit a cost that grows with the square of the rows.
     most_search_rows: ClassVar[int] = 6_000
@@ -86,7 +87,6 @@ class RankingModel(Model):
     """A model whose fit tells what each feature gives to it, so that `auto` can rank the features for it."""
 
     most_ranking_rows: ClassVar[int]
-    ranks_alone: ClassVar[bool] = True  # if not, trees go first among many features, and have a say among few
 
     @abstractmethod
     def importances(self, data: FoldedRows, mask: np.ndarray, control: Control) -> np.ndarray:

@@ -83,7 +83,7 @@ class CrossValidator:
             return np.column_stack([batch.status, np.concatenate(map_on(self.control.threads, summary, parts))])
 
         step = int(np.clip(_WORK_PER_CHECKPOINT / self.work, 8, 512))
-        cells = self.data.n_rows * (self._n_outputs + 2)  # with a label and a margin
+        cells = self.data.n_rows * (self._n_outputs + 1)  # with a label
         step = min(step, max(_MOST_CELLS_IN_A_BATCH // cells, 1))
         pieces = []
         for start in range(0, len(masks), step):

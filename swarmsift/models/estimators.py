@@ -66,9 +66,7 @@ class EstimatorModel(Model):
                 if batch.outputs.shape[2]:
                     batch.outputs[candidate, held] = self._outputs(data, estimator, matrix[held])
                 else:
-                    predicted = estimator.predict(matrix[held], **self.predict_options)
-                    batch.predictions[candidate, held] = predicted
-                    batch.margins[candidate, held] = np.where(predicted == data.truth[held], 1, -1)
+                    batch.predictions[candidate, held] = estimator.predict(matrix[held], **self.predict_options)
             batch.status[candidate] = SOUND
 
         def work(batch: Batch, columns: dict[str, np.ndarray]) -> None:

@@ -2,12 +2,24 @@
 
 import numpy as np
 
+from swarmsift.control import Control
+
+from .contract import RankingModel
+from .folded import FoldedRows
 from .space import Parameter, Space
 from .svm.model import ANY_C, SupportVectorMachine
 from .svm.svr import ANY_TARGET_UNITS, EPSILON, SupportVectorRegression
 
 
-class LinearSvm(SupportVectorMachine):
+class _RanksByWeights(SupportVectorMachine, RankingModel):
+    most_ranking_rows = 2000
+
+    def importances(self, data: FoldedRows, mask: np.ndarray, control: Control) -> np.ndarray:
+        wide_and_soft = self.in_target_units(data, {"C": 0.25})
+        return self.sensitivities(data, mask, wide_and_soft, control)
+
+
+class LinearSvm(_RanksByWeights):
     name = "linear_svm"
     title = "linear SVM"
     # Past this C, a linear fit takes scikit-learn minutes and changes nothing.
@@ -16,11 +28,8 @@ class LinearSvm(SupportVectorMachine):
     def trial_points(self) -> np.ndarray:
         return self.space.product(C=[1, 0.1, 10, 0.01])
 
-    def ranking_parameters(self, variance: float) -> dict[str, float]:
-        return {"C": 0.25}
 
-
-class LinearSvr(SupportVectorRegression):
+class LinearSvr(SupportVectorRegression, _RanksByWeights):
     name = "linear_svm"
     title = "linear SVR"
     space = Space(
@@ -34,6 +43,3 @@ class LinearSvr(SupportVectorRegression):
 
     def trial_points(self) -> np.ndarray:
         return self.space.points(3, C=[1, 0.1, 0.01])
-
-    def ranking_parameters(self, variance: float) -> dict[str, float]:
-        return {"C": 0.25}

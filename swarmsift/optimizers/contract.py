@@ -36,7 +36,9 @@ class Optimizer(ABC):
     most_columns: ClassVar[int] = 1_000_000
     auto_columns: ClassVar[int | str] = 10_000  # what `prefilter: auto` keeps
 
+    auto_scalings: ClassVar[tuple[str, ...]] = ("standard", "quantile")  # what `scaling: auto` tries, likeliest first
     chooses_scaling: ClassVar[bool] = False  # under `scaling: auto`; for the others it is chosen on all features
+    tunes_by_climbing: ClassVar[bool] = False  # so must the baseline and the judges be, or they would differ by that
     has_kernels: ClassVar[bool] = False  # a worker compiles them before it takes a job
 
     def why_not(self, model: Model) -> str | None:

@@ -25,6 +25,7 @@ class Problem:
     space: Space
     constraints: Constraints
     rows: RowSet  # for a method that draws folds of its own
+    gives_the_answer: bool  # if not, the search only tests the procedure, and no one sees its trade-off
     select_features: bool
     encoding: str
     fitness: str

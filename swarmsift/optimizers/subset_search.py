@@ -33,6 +33,7 @@ class SubsetSearch(Search):
         )
         self._ledger = Ledger(self._formula)
         self._own_fits = 0
+        self._ranking: np.ndarray | None = None
         if not setup.has_iterations:
             budget = budget._replace(max_evaluations=budget.planned_evaluations)
         dimension = len(problem.space.searched) + (self.n_features if problem.select_features else 0)
@@ -83,6 +84,10 @@ class SubsetSearch(Search):
         return self._ledger.winner
 
     @property
+    def ranking(self) -> np.ndarray | None:
+        return self._ranking
+
+    @property
     def fits(self) -> int:
         """A cache hit counts the fits that it spared, as it counts as an evaluation."""
         return self.validator.fits.count + self._own_fits + self._ledger.cached_fits
@@ -130,6 +135,10 @@ class SubsetSearch(Search):
         self._own_fits += fits
         if self.evaluations_left <= 0:
             raise Stop("max_evaluations")
+
+    def report_ranking(self, rank: np.ndarray) -> None:
+        """Each feature's place, 0 being the best. The job then tests each size, and steadies the answer."""
+        self._ranking = read_only(rank)
 
     def choose_scaling(self, scaling: str) -> None:
         """Move to another of the problem's scalings, under which no earlier score holds."""

@@ -25,7 +25,7 @@ def _label_metric(plan: Plan) -> LabelMetric:
     return metric
 
 
-def _fresh_folds(rows: TrainingRows) -> np.ndarray:
+def fresh_folds(rows: TrainingRows) -> np.ndarray:
     """Not the search's, on which its winner was lucky."""
     rng = Stream.CALIBRATION.generator(rows.plan.spec.seed, rows.split.number)
     folds = split(rows.plan.row_set[rows.split.search], FOLDS, rng)
@@ -46,10 +46,21 @@ def _scores(rows: TrainingRows, choice: Choice, folds: np.ndarray) -> HeldOutSco
         folds,
     )
     found = rows.control.recall(compute, key=key)
-    held = search[found[:, 0].astype(np.int64)]
+    return with_truth(rows, found[:, 0].astype(np.int64), found[:, 1:])
+
+
+def with_truth(rows: TrainingRows, held: np.ndarray, scores: np.ndarray) -> HeldOutScores:
+    """`held` numbers the scores' rows among those of the search."""
+    plan, held = rows.plan, rows.split.search[held]
     train = rows.split.train  # not the samples of it, which hold more of the small classes
     totals = np.bincount(plan.truth[train], plan.weights[train], plan.truth.max() + 1)
-    return HeldOutScores(found[:, 1:], plan.truth[held], plan.weights[held], totals / totals.sum())
+    return HeldOutScores(scores, plan.truth[held], plan.weights[held], totals / totals.sum())
+
+
+def decision_from(plan: Plan, choice: Choice, held_out: HeldOutScores) -> Decision:
+    assert isinstance(plan.task, Classification)
+    threshold = None if plan.spec.threshold == "auto" else plan.spec.threshold
+    return Decision.learn(plan.task, held_out, _label_metric(plan), choice.recipe.balanced, threshold)
 
 
 def calibrated(rows: TrainingRows, choice: Choice, seconds: float, must_finish: bool = True) -> Choice:
@@ -57,7 +68,7 @@ def calibrated(rows: TrainingRows, choice: Choice, seconds: float, must_finish: 
     plan = rows.plan
     if not isinstance(plan.task, Classification):
         return choice
-    folds = _fresh_folds(rows)
+    folds = fresh_folds(rows)
     if choice.recipe.model.work(len(folds), plan.n_encoded_columns, FOLDS) <= NEGLIGIBLE_WORK:
         held_out = _scores(rows, choice, folds)
     else:
@@ -68,6 +79,4 @@ def calibrated(rows: TrainingRows, choice: Choice, seconds: float, must_finish: 
             if not must_finish:
                 raise
             held_out = _scores(rows, choice, np.where(folds == folds.max(), 0, np.minimum(folds, TRAIN_ONLY)))
-    threshold = None if plan.spec.threshold == "auto" else plan.spec.threshold
-    decision = Decision.learn(plan.task, held_out, _label_metric(plan), choice.recipe.balanced, threshold)
-    return choice._replace(decision=decision)
+    return choice._replace(decision=decision_from(plan, choice, held_out))

@@ -46,9 +46,9 @@ def _on_job_folds(search: SubsetSearch, others: list[Candidate], seconds: float,
     return rescored
 
 
-def conclude(search: SubsetSearch, seconds: float, gives_the_answer: bool) -> tuple[Candidate, list[Candidate]]:
+def conclude(search: SubsetSearch, seconds: float) -> tuple[Candidate, list[Candidate]]:
     """Only the search that gives the answer needs its scores and its trade-off."""
-    ledger = search.ledger
+    ledger, gives_the_answer = search.ledger, search.problem.gives_the_answer
     if not ledger.winner_stands:  # a mask must come back, however little was allowed
         mask = ledger.winner.mask if ledger.winner else search.widest_mask
         ledger.evaluations += 1

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from swarmsift.errors import InvalidInput, listing, quoted
+from swarmsift.metrics.contract import Metric
 from swarmsift.metrics.registry import metrics, metrics_of
 from swarmsift.models.contract import Model
 from swarmsift.models.registry import models
@@ -17,6 +18,7 @@ from swarmsift.tables.tasks import Classification, Task
 from .spec import Role, SettledSpec, Spec, Validation, fields_with
 
 _NESTED_UP_TO_ROWS = 5_000
+_FEWEST_ROWS_OF_A_CLASS_FOR_A_HOLDOUT = 100  # it tests 20 of them
 Fields = dict[str, Any]
 
 
@@ -152,10 +154,20 @@ def _settle_class_weight(chosen: Fields, model: Model) -> None:
         raise _mismatch(f"class_weight: {model.name} has no class weights. Use none, or another classifier.")
 
 
-def _settled_validation(asked: Fields, n_rows: int, ordered: bool) -> Validation:
+def _holdout_will_do(truth: np.ndarray, metric: Metric) -> bool:
+    """Not if a few test rows of a rare class would sway the metric. A class of one row is never tested."""
+    if len(truth) <= _NESTED_UP_TO_ROWS:
+        return False
+    if not metric.balances_classes:
+        return True
+    sizes = np.bincount(truth)
+    return bool(sizes[sizes > 1].min() >= _FEWEST_ROWS_OF_A_CLASS_FOR_A_HOLDOUT)
+
+
+def _settled_validation(asked: Fields, holdout_will_do: bool, ordered: bool) -> Validation:
     validation = Validation.model_validate(asked)
     if validation.method == "auto":
-        validation.method = "nested" if n_rows <= _NESTED_UP_TO_ROWS else "holdout"
+        validation.method = "holdout" if holdout_will_do else "nested"
     if validation.method == "nested":
         validation.folds = validation.folds or 5
     if validation.method == "holdout":
@@ -183,7 +195,8 @@ def settle(spec: Spec, target: str, task: Task, truth: np.ndarray) -> SettledSpe
     _settle_optimizer(chosen, asked, optimizer)
     _settle_rows(chosen, model)
     _settle_class_weight(chosen, model)
-    chosen["validation"] = _settled_validation(chosen["validation"], len(truth), chosen["order_by"] is not None)
+    holdout_will_do = _holdout_will_do(truth, metrics()[chosen["metric"]])
+    chosen["validation"] = _settled_validation(chosen["validation"], holdout_will_do, chosen["order_by"] is not None)
     for judge in chosen["validation"].classifiers:
         model_for(task, judge)
     return SettledSpec.parse(chosen)

@@ -1,5 +1,6 @@
 """What a search may keep or drop, and within what limits. A feature is one column, or a group of them."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -28,6 +29,14 @@ class Candidates:
     @cached_property
     def features(self) -> np.ndarray:
         return np.arange(self.owners.max() + 1)
+
+    @cached_property
+    def members(self) -> dict[int, list[str]]:
+        """The names of each feature's columns."""
+        members = defaultdict(list)
+        for name, feature in zip(self.names, self.owners.tolist()):
+            members[feature].append(name)
+        return members
 
     def columns_of(self, features: np.ndarray) -> np.ndarray:
         """As positions among these columns."""

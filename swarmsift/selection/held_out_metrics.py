@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from swarmsift.metrics.contract import Metric
 from swarmsift.metrics.counts import Counts
-from swarmsift.metrics.intervals import Answers, Draws, bootstrap, interval, measure
+from swarmsift.metrics.intervals import Answers, Draws, bootstrap, for_the_delivered_model, interval, measure
+from swarmsift.metrics.registry import metrics as all_metrics
 from swarmsift.tables.tasks import Chance, Classification
 
 from .plan import Plan
@@ -15,6 +17,8 @@ from .validation import HeldOut, Predicted
 
 # Folds share training rows, so their errors are not independent: a plain 95% bound would be too kind.
 _SHARE_OF_DRAWS_AT_CHANCE = 0.002
+# Pairing takes out the rows' luck, but not that of training and tuning two models, which is taken to be as large.
+_SPREAD_OF_A_DIFFERENCE = 2**0.5
 
 
 class Assessment(NamedTuple):
@@ -25,7 +29,7 @@ class Assessment(NamedTuple):
 
 
 def _intervals(values: dict[str, float], draws: Draws) -> dict[str, Interval]:
-    return {name: interval(value, draws[name]) for name, value in values.items()}
+    return {name: interval(values[name], own) for name, own in draws.items()}
 
 
 def _pooled(folds: list[Predicted]) -> Answers:
@@ -43,11 +47,25 @@ class _HeldOutRows:
         self._weights = np.concatenate([target.weights for target in self._targets])
         self._groups = np.concatenate([fold.groups for fold in folds])  # a row that is tested again joins its group
         self._method = plan.spec.validation.method
+        # The fewer of the rows are tested, the more their own doubt outweighs that about the model.
+        n_tested = len(np.unique(np.concatenate([target.rows for target in self._targets])))
+        self._n_model_rows = np.inf if plan.test else len(plan.rows) ** 2 / n_tested
         self._rng = Stream.INTERVALS.generator(plan.spec.seed)
 
-    def draws(self, *rivals: list[Predicted]) -> list[Draws]:
+    def draws(self, *rivals: list[Predicted], only: Metric | None = None) -> list[Draws]:
         answers = [_pooled(folds) for folds in rivals]
-        return bootstrap(self.task, self.truth, self._weights, self._groups, answers, self._rng)
+        return bootstrap(self.task, self.truth, self._weights, self._groups, answers, self._rng, only)
+
+    def values(self, folds: list[Predicted]) -> dict[str, float]:
+        return measure(self.task, self.truth, _pooled(folds), self._weights)
+
+    def intervals(self, values: dict[str, float], draws: Draws) -> dict[str, Interval]:
+        """For the delivered model."""
+        spread = {
+            name: for_the_delivered_model(all_metrics()[name], values[name], own, self._n_model_rows)
+            for name, own in draws.items()
+        }
+        return _intervals(values, spread)
 
     def _by_class(self, task: Classification, labels: np.ndarray) -> dict:
         """The confusion matrix and the support count rows, whatever their weights."""
@@ -68,7 +86,7 @@ class _HeldOutRows:
 
     def metrics(self, folds: list[Predicted], draws: Draws) -> Metrics:
         answers = _pooled(folds)
-        values = measure(self.task, self.truth, answers, self._weights)
+        values = self.values(folds)
         per_fold = [
             FoldMetrics(
                 **measure(self.task, target.truth, _pooled([fold]), target.weights),
@@ -79,8 +97,17 @@ class _HeldOutRows:
         ]
         by_class = self._by_class(self.task, answers.predicted) if isinstance(self.task, Classification) else {}
         return Metrics(
-            **values, **by_class, method=self._method, per_fold=per_fold, intervals=_intervals(values, draws)
+            **values, **by_class, method=self._method, per_fold=per_fold, intervals=self.intervals(values, draws)
         )
+
+
+def scores_with_intervals(
+    plan: Plan, folds: list[HeldOut], rivals: list[list[Predicted]]
+) -> list[tuple[float, Interval]]:
+    """Of the job's metric, for other predictions of the same rows."""
+    rows, name = _HeldOutRows(plan, folds), plan.metric.name
+    measured = zip(map(rows.values, rivals), rows.draws(*rivals, only=plan.metric))
+    return [(values[name], rows.intervals(values, draws)[name]) for values, draws in measured]
 
 
 def assess(plan: Plan, folds: list[HeldOut]) -> Assessment:
@@ -91,7 +118,8 @@ def assess(plan: Plan, folds: list[HeldOut]) -> Assessment:
     metrics = rows.metrics(with_subset, subset_draws)
     baseline = rows.metrics(with_all, baseline_draws)
     gaps = {name: getattr(metrics, name) - getattr(baseline, name) for name in subset_draws}
-    gap_draws = {name: subset_draws[name] - baseline_draws[name] for name in subset_draws}
+    spread = 1 if plan.test else _SPREAD_OF_A_DIFFERENCE
+    gap_draws = {name: gap + spread * (subset_draws[name] - baseline_draws[name] - gap) for name, gap in gaps.items()}
     difference = Difference(**gaps, intervals=_intervals(gaps, gap_draws))
     judges = {}
     for name in folds[0].judges:

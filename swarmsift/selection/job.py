@@ -14,11 +14,13 @@ from swarmsift.tables.table import Table
 from swarmsift.threads import release_large_buffers
 
 from .calibrating import calibrated
+from .evidence.ranking import ranking
 from .held_out_metrics import assess
 from .held_out_predictions import predictions_table
 from .plan import Plan, make_plan
-from .result import VERSION, Features, Probabilities, Result
+from .result import VERSION, Features, Probabilities, RankedColumn, Result
 from .searching import Outcome, SplitSearch
+from .sizes import RankedFold, size_curve
 from .spec import Spec
 from .stability import stability
 from .training_rows import Choice, TrainingRows
@@ -26,6 +28,8 @@ from .validation import HeldOut, all_calibrated, hold_out, tuned_rivals
 from .warnings import warnings_for
 
 _SEARCH_SHARE = 0.8  # of an outer fold's time; tuning the baseline and the judges gets the rest
+_EVIDENCE_SHARE = 0.3  # of one split's time, which is kept back for what follows the last
+_TRIAL_SHARE = 0.04  # of the searches' evaluations, at least, that the ranking may add
 
 
 class Finished(NamedTuple):
@@ -45,7 +49,7 @@ def run_plan(plan: Plan, control: Control) -> Finished:
         release_large_buffers()
 
 
-def _features(plan: Plan, choice: Choice) -> Features:
+def _features(plan: Plan, choice: Choice, ranked: list[RankedColumn]) -> Features:
     columns = [name for name in plan.table.positions if name != plan.spec.target]
     selected = plan.candidates.names_of(choice.features)
     kept = set(selected)
@@ -57,6 +61,7 @@ def _features(plan: Plan, choice: Choice) -> Features:
         indices=np.flatnonzero(mask).tolist(),
         reduction_rate=1 - len(selected) / len(columns),
         excluded=plan.candidates.excluded,
+        ranking=ranked,
     )
 
 
@@ -76,6 +81,7 @@ class _Job:
         self.rows = [TrainingRows(plan, split, control) for split in plan.splits]
         self.searches = [SplitSearch(rows) for rows in self.rows]
         self.held_out: list[HeldOut] = []
+        self.ranked_folds: list[RankedFold] = []
         self.outer_subsets: list[np.ndarray] = []
         self.holding_out_s = 0.0  # what the last fold's pipelines took to fit and predict
         control.progress = self.progress
@@ -100,7 +106,7 @@ class _Job:
         )
 
     def _share_of_time(self, number: int) -> float:
-        return self.seconds_left / (len(self.searches) - number) - self.holding_out_s
+        return self.seconds_left / (len(self.searches) - number + _EVIDENCE_SHARE) - self.holding_out_s
 
     def _search_and_hold_out(self, number: int) -> Outcome:
         rows, seconds = self.rows[number], self._share_of_time(number)
@@ -112,12 +118,16 @@ class _Job:
         with contextlib.nullcontext() if must_finish else self.control.deadline(self.seconds_left):
             self.held_out.append(hold_out(rows, choices))
         self.holding_out_s = self.elapsed - before
+        if outcome.by_rank is not None:
+            self.ranked_folds.append(RankedFold(rows, choices[0], outcome.by_rank, self.held_out[-1]))
         return outcome._replace(choice=choices[0])
 
     def _final_search(self) -> Outcome:
         if self.plan.test:
             return self._search_and_hold_out(0)
-        outcome = self.searches[0].run(self._share_of_time(0))
+        return self._calibrated(self.searches[0].run(self._share_of_time(0)))
+
+    def _calibrated(self, outcome: Outcome) -> Outcome:
         return outcome._replace(choice=calibrated(self.rows[0], outcome.choice, self.seconds_left))
 
     def _must_finish(self, number: int) -> bool:
@@ -131,14 +141,24 @@ class _Job:
                 self.control.out_of_time = True
                 return
             with contextlib.suppress(Stop):
-                features = self._search_and_hold_out(number).choice.features
-                self.outer_subsets.append(self.plan.candidates.columns_of(features))
+                self.outer_subsets.append(self._search_and_hold_out(number).choice.features)
+
+    def _ranking(self, final: Outcome) -> list[RankedColumn]:
+        evaluations = sum(search.standing().evaluations for search in self.searches)
+        return ranking(self.rows[0], final.choice, final.by_rank, _TRIAL_SHARE * evaluations, self.seconds_left)
 
     def run(self) -> Finished:
         plan = self.plan
         final = self._final_search()
-        decision = final.choice.decision
         self._run_outer_folds()
+        if steadied := self.searches[0].steadied(final, self.outer_subsets, self.seconds_left):
+            final = self._calibrated(steadied)
+        decision = final.choice.decision
+        ranked = self._ranking(final)
+        sizes = None
+        if self.ranked_folds:
+            sizes = size_curve(plan, self.ranked_folds, len(final.choice.features), self.seconds_left)
+        outer_columns = [plan.candidates.columns_of(features) for features in self.outer_subsets]
         if self.control.out_of_time:
             final.report.stop_reason = "time_limit"
         assessment = assess(plan, self.held_out) if self.held_out else None
@@ -152,14 +172,15 @@ class _Job:
             scaling=final.choice.recipe.scaling,
             positive_label=plan.spec.positive_label,
             seed=plan.spec.seed,
-            features=_features(plan, final.choice),
+            features=_features(plan, final.choice, ranked),
             parameters=final.choice.recipe.parameters,
             metrics=assessment and assessment.metrics,
             baseline=assessment and assessment.baseline,
             judges=assessment.judges if assessment else {},
             search=final.report,
             tradeoff=final.tradeoff,
-            stability=stability(plan.candidates.names, self.outer_subsets) if self.outer_subsets else None,
+            sizes=sizes,
+            stability=stability(plan.candidates.names, outer_columns) if outer_columns else None,
             warnings=[],
             seconds=self.elapsed,
         )

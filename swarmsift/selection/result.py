@@ -3,7 +3,7 @@
 Results are stored as JSON. A field that an earlier version lacks must have a default, or be worked out on reading.
 """
 
-from typing import Any, cast
+from typing import Any, Literal, cast
 
 from pydantic import Field, create_model
 
@@ -12,6 +12,20 @@ from swarmsift.schemas import Documented, Notice
 
 VERSION = 2
 Interval = tuple[float, float]
+
+
+Verdict = Literal["needed", "doubtful", "redundant", "no_signal"]
+
+
+class RankedColumn(Documented):
+    name: str
+    selected: bool
+    importance: float | None
+    """What the job's metric loses on validation rows without it, or 0. Null if the time ran out first."""
+    verdict: Verdict
+    """`redundant` bears on the target, but kept columns carry the same. `no_signal` is no better than shuffled."""
+    similar_to: list[str]
+    """The kept columns that are most like it."""
 
 
 class Features(Documented):
@@ -24,6 +38,8 @@ class Features(Documented):
     reduction_rate: float
     excluded: dict[str, str]
     """The columns that could not be selected, each with the reason."""
+    ranking: list[RankedColumn] | None = None
+    """Every column that could be selected, best first."""
 
 
 def _is_absent(value: object) -> bool:
@@ -110,6 +126,13 @@ class Subset(Documented):
     parameters: dict[str, Any]
 
 
+class SizeScore(Documented):
+    n_features: int
+    score: float
+    """The job's metric, on rows that neither ranked nor tuned."""
+    interval: Interval
+
+
 class Stability(Documented):
     frequency: dict[str, float]
     """The share of the outer searches that chose each column."""
@@ -147,6 +170,8 @@ class Result(Documented):
     search: SearchReport
     tradeoff: list[Subset]
     """The subsets that no smaller one matches; with `feature_costs`, no cheaper one, and the returned subset."""
+    sizes: list[SizeScore] | None = None
+    """What the best so many features score. It takes an optimizer that ranks, as `auto` does, and validation."""
     stability: Stability | None
     warnings: list[Notice]
     seconds: float

@@ -13,6 +13,7 @@ from swarmsift.progress import Best
 
 from .conclusion import conclude
 from .result import Improvement, SearchReport, Subset
+from .steadying import steady
 from .streams import Stream
 from .training_rows import Choice, TrainingRows
 
@@ -23,6 +24,7 @@ class Outcome(NamedTuple):
     choice: Choice
     report: SearchReport
     tradeoff: list[Subset]
+    by_rank: np.ndarray | None  # the features, best first, if the optimizer ranks them
 
 
 class Standing(NamedTuple):
@@ -42,12 +44,14 @@ class SplitSearch:
         self._standing = Standing()
         self._validators: dict[str, CrossValidator] = {}  # by scaling
         self._fits = FitCounter()
+        self._to_steady: SubsetSearch | None = None
 
     def standing(self) -> Standing:
         """Any thread may ask."""
         search = self._search
-        if search is None:
-            return self._standing
+        return self._standing if search is None else self._standing_of(search)
+
+    def _standing_of(self, search: SubsetSearch) -> Standing:
         winner = search.ledger.winner
         best = winner and Best(score=search.validator.in_metric_units(winner.score), selected=self._names(winner.mask))
         return Standing(search.fraction, search.ledger.evaluations, best)
@@ -71,11 +75,32 @@ class SplitSearch:
                     search.evaluate(np.empty((1, 0)))
         except Stop as stop:
             stop_reason = stop.reason
-        fits = search.fits
-        gives_the_answer = self._rows.split.number == 0
-        winner, front = conclude(search, seconds - (time.perf_counter() - started), gives_the_answer)
-        self._standing = self.standing()._replace(fraction=1.0)
+        outcome = self._concluded(search, seconds, started, stop_reason=stop_reason, fits=search.fits)
         self._search = None
+        if problem.gives_the_answer and search.ranking is not None:
+            self._to_steady = search
+        else:
+            self._validators.clear()  # their matrices are large, and the handle waits for the cycle collector
+        return outcome
+
+    def steadied(self, outcome: Outcome, outer_subsets: list[np.ndarray], seconds: float) -> Outcome | None:
+        """What `run` gave, brought into line with the outer searches; None if it stands as it is."""
+        search, self._to_steady = self._to_steady, None
+        started = time.perf_counter() - outcome.report.seconds
+        steadied = None
+        if search and outer_subsets:
+            shares = np.mean([np.isin(self._features, subset) for subset in outer_subsets], axis=0)
+            if steady(search, shares, seconds):
+                steadied = self._concluded(search, 0, started, outcome.report.stop_reason, outcome.report.fits)
+        self._validators.clear()
+        return steadied
+
+    def _concluded(
+        self, search: SubsetSearch, seconds: float, started: float, stop_reason: str, fits: int | None
+    ) -> Outcome:
+        plan, gives_the_answer = self._plan, search.problem.gives_the_answer
+        winner, front = conclude(search, seconds - (time.perf_counter() - started))
+        self._standing = self._standing_of(search)._replace(fraction=1.0)
         in_units = search.validator.in_metric_units
         ledger = search.ledger
         report = SearchReport(
@@ -107,8 +132,8 @@ class SplitSearch:
             for one in front
         ]
         choice = self._rows.choice(self._features[winner.mask], plan.model, search.scaling, winner.parameters)
-        self._validators.clear()  # their matrices are large, and the handle waits for the cycle collector
-        return Outcome(choice, report, tradeoff)
+        by_rank = None if search.ranking is None else self._features[np.argsort(search.ranking)]
+        return Outcome(choice, report, tradeoff, by_rank)
 
     def _problem(self, seconds: float) -> Problem:
         rows, plan, spec = self._rows, self._plan, self._plan.spec
@@ -122,6 +147,7 @@ class SplitSearch:
             space=rows.space(plan.model),
             constraints=plan.constraints.among(self._features),
             rows=plan.row_set[rows.split.search],
+            gives_the_answer=rows.split.number == 0,
             select_features=spec.select_features,
             encoding=spec.encoding,
             fitness=spec.fitness,

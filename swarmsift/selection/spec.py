@@ -78,7 +78,7 @@ class Validation(Strict):
     """Where the reported metrics come from."""
 
     method: Literal["auto", "nested", "holdout", "dataset", "none"] = "auto"
-    """`auto` is nested, or holdout above 5,000 rows."""
+    """`auto` is nested, or holdout above 5,000 rows unless the metric weighs a class of under 100 like the others."""
     folds: FoldCount | None = None
     """Outer folds of `nested`: 5."""
     test_size: Share | None = None
@@ -184,7 +184,7 @@ class SettledSpec(Strict):
     max_cost: Annotated[float, Field(ge=0)] | None = None
     """The most that the kept columns may cost together."""
     scaling: Annotated[Literal["minmax", "standard", "quantile", "none", "auto"], Role.AGREED] = "minmax"
-    """Of numeric columns; by default the optimizer's. `auto` chooses between standard and quantile."""
+    """Of numeric columns; by default the optimizer's. `auto` chooses one by cross-validation."""
     seed: Annotated[int, Field(ge=0, le=2**53 - 1), Role.SHARED] = Field(default_factory=draw_seed)
     """Drawn and returned when absent."""
 

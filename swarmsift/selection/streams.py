@@ -12,6 +12,7 @@ class Stream(IntEnum):
     SEARCH = 3
     INTERVALS = 4
     CALIBRATION = 5
+    EVIDENCE = 6
 
     def generator(self, seed: int, split_number: int = 0) -> np.random.Generator:
         return np.random.default_rng([seed, self.value, split_number])

@@ -3,12 +3,14 @@
 import contextlib
 import hashlib
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from swarmsift.control import Control, Stop
 from swarmsift.models import tuning
+from swarmsift.models.climbing import Climb
 from swarmsift.models.contract import Model
 from swarmsift.models.cross_validator import CrossValidator, FitCounter
 from swarmsift.models.decision import Decision
@@ -59,8 +61,9 @@ class TrainingRows:
         """Those to choose from, the likeliest first."""
         if self.plan.spec.scaling != "auto":
             return (self.plan.spec.scaling,)
-        scaling_matters = model.needs_scaling and not self.plan.candidates.categorical.all()
-        return ("standard", "quantile") if scaling_matters else ("standard",)
+        if not model.needs_scaling or self.plan.candidates.categorical.all():
+            return ("standard",)
+        return self.plan.optimizer.auto_scalings
 
     def space(self, model: Model) -> Space:
         n_rows = fewest_training_rows(self.split.folds, self.plan.spec.order_by is not None)
@@ -103,6 +106,11 @@ class TrainingRows:
         if not len(space.searched) and len(scalings) == 1:
             return self.choice(features, model, scalings[0], space.low)
         mask = np.ones(len(features), bool)
+        if self.plan.optimizer.tunes_by_climbing:
+            climb = Climb(partial(self.validator, features, model), scalings, space, mask)
+            with contextlib.suppress(Stop), self.control.deadline(seconds):
+                climb.run()
+            return self.choice(features, model, climb.best.scaling, climb.parameters(climb.best))
         validator = self.validator(features, model, scalings[0])
         best_scaling = scalings[0]
         best = tuning.Tuned(tuning.coarse_grid(validator.data, space, mask)[0], -np.inf)

@@ -35,13 +35,15 @@ def _is_the_same(choice: Choice, other: Choice) -> bool:
 
 
 def tuned_rivals(rows: TrainingRows, subset: Choice, seconds: float) -> list[Choice]:
-    """The baseline, then the judges, each tuned on the training rows."""
+    """The baseline, then the judges, each tuned on the training rows. A subset of all features is its own baseline."""
     plan = rows.plan
     rivals = [(plan.candidates.features, plan.model)]
     rivals += [(subset.features, models(plan.task.name)[name]) for name in plan.spec.validation.classifiers]
     end = time.perf_counter() + seconds
     return [
-        rows.for_judge(model).tuned(features, model, (end - time.perf_counter()) / (len(rivals) - done))
+        subset
+        if model is plan.model and len(features) == len(subset.features) == len(plan.candidates.features)
+        else rows.for_judge(model).tuned(features, model, (end - time.perf_counter()) / (len(rivals) - done))
         for done, (features, model) in enumerate(rivals)
     ]
 
@@ -58,7 +60,7 @@ def all_calibrated(rows: TrainingRows, choices: list[Choice], seconds: float, mu
     ]
 
 
-def _predict(rows: TrainingRows, choice: Choice) -> Predicted:
+def predict_held_out(rows: TrainingRows, choice: Choice) -> Predicted:
     """By the pipeline that users get. The held-out rows teach it nothing, not even its scaling."""
     features, recipe, decision = choice
     plan, split, control = rows.plan, rows.for_judge(recipe.model).split, rows.control
@@ -83,8 +85,10 @@ def _predict(rows: TrainingRows, choice: Choice) -> Predicted:
 def hold_out(rows: TrainingRows, choices: list[Choice]) -> HeldOut:
     """`choices` are the subset, the baseline and the judges."""
     plan, test = rows.plan, rows.split.test
-    subset = _predict(rows, choices[0])
-    baseline, *judges = (subset if _is_the_same(rival, choices[0]) else _predict(rows, rival) for rival in choices[1:])
+    subset = predict_held_out(rows, choices[0])
+    baseline, *judges = (
+        subset if _is_the_same(rival, choices[0]) else predict_held_out(rows, rival) for rival in choices[1:]
+    )
     target = plan.test.target if plan.test else WeightedTarget(plan.rows[test], plan.truth[test], plan.weights[test])
     groups = target.rows if plan.test else plan.row_set.groups[test]
     return HeldOut(target, groups, subset, baseline, dict(zip(plan.spec.validation.classifiers, judges)))

@@ -17,6 +17,7 @@ from .result import Result
 
 _STABLE = 0.4  # below this, Nogueira, Sechidis and Brown call agreement poor
 _MOST_OF_A_KIND = 3
+_FEWEST_TEST_ROWS = 5
 _TARGET_WARNINGS = {
     *("no_target", "target_guessed", "single_class", "too_many_classes", "continuous_target"),
     *("target_leak", "merged_labels", "unlabelled_rows"),
@@ -73,6 +74,11 @@ def _about_the_classes(plan: Plan, task: Classification) -> Iterator[Notice]:
     if rare := [task.classes[at] for at in plan.row_set.unsplittable_strata()]:
         message = f"Too few rows to split, so trained on but left out of the metrics: class {listing(rare)}."
         yield Notice(code="rare_class", message=message)
+    if plan.spec.validation.method == "holdout" and plan.metric.balances_classes:
+        n_tested = np.bincount(plan.truth[np.unique(np.concatenate([split.test for split in plan.splits]))])
+        if scarce := [task.classes[at] for at in np.flatnonzero((n_tested > 0) & (n_tested < _FEWEST_TEST_ROWS))]:
+            message = f"Under {_FEWEST_TEST_ROWS} rows test class {listing(scarce)}, and each of them sways the metric."
+            yield Notice(code="few_test_rows", message=f"{message} Nested validation tests every row.")
     if merged := merged_labels(plan.table, plan.spec.target, task.classes):
         yield Notice(code="merged_labels", message=merged)
     tested = plan.test.task if plan.test else task

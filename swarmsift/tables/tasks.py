@@ -15,6 +15,8 @@ from .table import Table
 
 # From this ratio between the largest and the smallest class, accuracy all but ignores the smallest.
 _IMBALANCE = 4
+_FEWEST_ROWS_OF_A_REAL_CLASS = 5  # fewer are as likely mistyped labels, and cannot reach every fold
+FEWEST_ROWS_OF_FULL_WEIGHT = 10  # where a search weighs classes alike, a smaller one counts for less: it is mostly luck
 _FEW_VALUES = 10
 # Codes of classes have about equal counts, whereas a measurement has a thin tail.
 _WELL_FILLED_ROWS = 5
@@ -98,6 +100,8 @@ class Classification(Task):
 
     def default_metric(self, truth: np.ndarray) -> str:
         sizes = np.bincount(truth)
+        if np.count_nonzero(sizes >= _FEWEST_ROWS_OF_A_REAL_CLASS) >= 2:
+            sizes = sizes[sizes >= _FEWEST_ROWS_OF_A_REAL_CLASS]
         return "balanced_accuracy" if _IMBALANCE * sizes.min() < sizes.max() else "accuracy"
 
     def chance(self, truth: np.ndarray) -> Chance:

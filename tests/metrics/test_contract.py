@@ -11,15 +11,12 @@ from hypothesis import strategies as st
 from scipy.special import softmax
 
 from swarmsift.metrics import intervals, ranking
-from swarmsift.metrics.contract import SmoothMetric
 from swarmsift.metrics.intervals import Answers, bootstrap, interval, measure
 from swarmsift.metrics.registry import metrics
 from swarmsift.tables.tasks import Classification, Regression
 from tests.support.tables import oracle_metric
 
 every_metric = pytest.mark.parametrize("metric", metrics().values(), ids=metrics())
-SMOOTH = {name: metric for name, metric in metrics().items() if isinstance(metric, SmoothMetric)}
-every_smooth_metric = pytest.mark.parametrize("metric", SMOOTH.values(), ids=SMOOTH)
 AUC = metrics()["roc_auc"]
 
 
@@ -144,32 +141,6 @@ def test_float32_scores_of_any_sign_rank_a_few_classes_at_a_time(name, monkeypat
     scores = rng.choice([-3e38, -2, -1e-40, -0.0, 0.0, 1e-40, 1, 1 + 2**-23, 3e38], (200, 6)).astype(np.float32)
     found = plain_value(metrics()[name], Classification(tuple("abcdef")), truth, scores)
     assert found == pytest.approx(oracle_metric(name, truth, scores.astype(float)))
-
-
-@every_smooth_metric
-@pytest.mark.parametrize("n_classes", [2, 4])
-def test_the_row_losses_add_up_to_it(metric, n_classes):
-    rng = np.random.default_rng(0)
-    task, truth, answers = case(metric, rng, n_classes, 60)
-    outputs, weights = outputs_of(metric, answers)[None], rng.uniform(0.1, 2, 60)
-    importance = weights / np.bincount(truth, weights)[truth] if metric.balances_classes else weights
-    mean = np.average(metric.row_losses(task, truth, outputs, weights)[0], weights=importance)
-    values = measure(task, truth, answers, weights)
-    if metric.needs == "scores":
-        assert 1 - mean == pytest.approx(values["roc_auc"])
-    elif metric.name == "r2":
-        assert 1 - mean / metric.row_unit(task, truth, weights) == pytest.approx(values["r2"])
-    else:
-        assert mean == pytest.approx(values[metric.name] ** (2 if metric.name == "rmse" else 1))
-
-
-def test_the_row_losses_of_auc_give_its_standard_error():
-    rng = np.random.default_rng(0)
-    task, truth, answers = case(AUC, rng, 2, 600)
-    losses = AUC.row_losses(task, truth, answers.probabilities[None], np.ones(600))[0]
-    error = np.sqrt(sum(losses[truth == label].var() / np.sum(truth == label) for label in (0, 1))) / 2
-    redrawn = AUC.value(task, truth, answers.probabilities[None], rng.exponential(size=(2000, 600)))
-    assert error == pytest.approx(redrawn.std(), rel=0.06)
 
 
 @pytest.mark.parametrize("name", ["log_loss", "rmse", "mae"])

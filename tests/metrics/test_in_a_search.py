@@ -65,7 +65,7 @@ def test_small_batches_and_more_threads_change_no_score(name, n_classes, monkeyp
 
     def measured(*arguments):
         batch = predict(*arguments)
-        sizes.append(batch.outputs.size + batch.predictions.size + batch.margins.size)
+        sizes.append(batch.outputs.size + batch.predictions.size)
         return batch
 
     monkeypatch.setattr(CrossValidator, "predict", measured)

@@ -222,13 +222,11 @@ def test_neither_the_threads_nor_the_batch_change_a_candidate(n_classes, shape):
 
 
 @pytest.mark.parametrize("n_classes", [2, 5])
-def test_labels_and_margins_follow_from_the_scores(n_classes):
+def test_labels_follow_from_the_scores(n_classes):
     data, candidate = generated(600, 4, n_classes), (np.ones((1, 4), bool), np.ones((1, 1)))
     scores = by_class(validator_of(data).predict(*candidate).outputs[0])
     batch = validator_of(data, "accuracy").predict(*candidate)
-    is_own = np.eye(n_classes, dtype=bool)[data.truth]
     assert (batch.predictions[0] == scores.argmax(axis=1)).all()
-    assert 3 * batch.margins[0] == pytest.approx(scores[is_own] - np.where(is_own, -np.inf, scores).max(axis=1), 1e-5)
 
 
 @pytest.mark.parametrize("n_columns", [6, 70])

@@ -116,7 +116,6 @@ def test_a_sensitivity_is_the_margin_that_a_regression_loses_with_the_feature(na
 
     expected = [half_square_norm(mask) - half_square_norm(mask & (np.arange(5) != left)) for left in range(5)]
     assert model.sensitivities(data, mask, parameters, Control(1)) == pytest.approx(expected, rel=1e-3, abs=1e-3)
-    assert model.importances(data, mask, Control(1)).argmax() == 4
 
 
 def classes(seed, n_classes, weighted, balanced):

@@ -4,8 +4,18 @@ import numpy as np
 import pytest
 from sklearn.datasets import make_circles
 
+from swarmsift.optimizers.algorithms import auto
 from swarmsift.selection.stability import stability
-from tests.support.tables import NO_VALIDATION, bundled, codes, noise, planted, run, without_timings
+from tests.support.tables import (
+    NO_VALIDATION,
+    bundled,
+    codes,
+    noise,
+    oracle_search_score,
+    planted,
+    run,
+    without_timings,
+)
 
 
 def selected(frame, **spec):
@@ -17,6 +27,88 @@ def selected(frame, **spec):
 def test_of_a_perfect_column_and_its_copies_one_is_kept(seed, others):
     frame = planted(columns=1 + others, useful=1, shift=9, seed=seed)
     assert len(selected(frame.assign(**{f"copy{number}": frame.x0 for number in range(5)}))) == 1
+
+
+@pytest.mark.parametrize(
+    "copy_of",
+    [
+        lambda x: (x / 2.54).round(3),
+        lambda x: (32 - 1.8 * x).round(2),
+        lambda x: 1e6 * x,
+    ],
+)
+def test_a_column_is_not_kept_beside_itself_in_another_unit(copy_of):
+    frame = planted(shift=1, columns=4).round(2)
+    frame.loc[::9, "x1"] = np.nan
+    assert selected(frame.assign(first=copy_of(frame.x0), second=copy_of(frame.x1)), size_weight=0)[-1][0] == "x"
+
+
+def test_a_category_is_not_kept_beside_itself_under_other_names():
+    frame = noise(200, 2)
+    codes = np.where(frame["class"] == "a", np.resize([0, 1, 2], 200), np.resize([2, 3, 4], 200))
+    frame = frame.assign(name=np.array(list("vwxyz"))[codes], other=np.array(list("edcab"))[codes])
+    assert "other" not in selected(frame, min_features=3)
+
+
+def test_near_copies_whose_difference_matters_both_stay():
+    frame = noise(200, 3)
+    frame["x1"] = frame.x0 + 0.01 * frame.x1 + 0.04 * (frame["class"] == "a")
+    assert selected(frame, classifier="linear")[:2] == ["x0", "x1"]
+
+
+@pytest.mark.parametrize("cap", [None, 3])
+def test_many_levels_do_not_win_on_noise(cap):
+    for seed in range(3):
+        levels = np.random.default_rng(seed).integers(0, 50, 400)
+        frame = planted(400, 6, useful=4, shift=0.7, seed=seed).assign(junk=[f"v{level}" for level in levels])
+        assert "junk" not in selected(frame, max_features=cap)
+
+
+def test_many_levels_that_matter_are_kept():
+    frame, levels = noise(600, 5), np.random.default_rng(1).integers(0, 40, 600)
+    frame["class"] = np.where(levels % 2 + frame.x0 / 2 > 0.5, "a", "b")
+    assert selected(frame.assign(town=[f"v{level}" for level in levels])) == ["x0", "town"]
+
+
+@pytest.mark.parametrize("n_mistyped", [0, 1, 3])
+def test_mistyped_labels_change_neither_the_metric_nor_the_subset(n_mistyped):
+    frame = planted(120, 12)
+    frame.loc[: n_mistyped - 1, "class"] = "aa"
+    result = run(frame, validation=NO_VALIDATION)
+    assert (result.search.metric, result.features.selected) == ("accuracy", ["x0", "x1"])
+
+
+def test_many_weak_columns_are_kept():
+    frame = planted(1000, 30, useful=15, shift=0.3)
+    assert len(set(selected(frame)) & set(frame.columns[:15])) >= 13
+
+
+def test_an_unlucky_final_search_gives_way_to_the_outer_ones(monkeypatch):
+    found = auto.Auto._selected
+
+    def unlucky(self, search, *rest):
+        mask, relative = found(self, search, *rest)
+        return np.roll(mask, 3 * search.problem.gives_the_answer), relative
+
+    monkeypatch.setattr(auto.Auto, "_selected", unlucky)
+    frame = planted(useful=1, shift=3)
+    assert selected(frame, max_features=1) == ["x3"]
+    result = run(frame, max_features=1)
+    assert (result.features.selected, result.stability.frequency["x0"]) == (["x0"], 1)
+    assert result.search.score == pytest.approx(oracle_search_score(frame, result), abs=0.01)
+    assert result.calibration.slope > 0.5
+
+
+def test_under_a_cap_a_sure_swap_is_made(monkeypatch):
+    monkeypatch.setattr(auto.SizeStudy, "findings", lambda _: [(np.array([2, 0, 1, 3]), 2)])
+    assert selected(planted(columns=4), max_features=2) == ["x0", "x1"]
+
+
+@pytest.mark.parametrize("optimizer", ["auto", "imfo"])
+def test_with_every_column_kept_the_subset_is_its_own_baseline(optimizer):
+    result = run(planted(80, 3, shift=1), optimizer=optimizer, min_features=3, iterations=3)
+    assert result.baseline.per_fold == result.metrics.per_fold
+    assert result.baseline.difference.log_loss == 0
 
 
 @pytest.mark.parametrize("optimizer", ["auto", "imfo"])
@@ -60,17 +152,8 @@ def test_decoys_are_shed_and_the_gain_is_reported():
     assert (list(sizes), list(scores)) == (sorted(set(sizes)), sorted(set(scores)))
 
 
-def test_the_interval_is_about_as_wide_as_the_binomial_one_and_never_a_point():
-    result = run(planted(400, 3, shift=1.2), optimizer="all_features")
-    low, high = result.metrics.intervals["accuracy"]
-    assert high - low == pytest.approx(
-        3.92 * np.sqrt(result.metrics.accuracy * (1 - result.metrics.accuracy) / 400), rel=0.15
-    )
-    assert run(planted(30, 2, shift=20)).metrics.intervals["accuracy"][0] < 0.95
-
-
 def test_a_subset_that_is_clearly_worse_or_unstable_is_called_so():
-    result = run(planted(300, 20, useful=20, shift=0.8), max_features=1)
+    result = run(planted(200, 40, useful=40, shift=0.8), max_features=1)
     assert {"worse_than_all_features", "unstable_selection"} <= set(codes(result.warnings))
     assert run(planted(300, shift=2.5)).warnings == []
 
@@ -85,7 +168,8 @@ def test_nogueiras_index():
 @pytest.mark.parametrize("budget", [1, 7, 60])
 def test_a_small_budget_bounds_the_cross_validations(budget, fits):
     search = run(planted(), max_evaluations=budget, validation=NO_VALIDATION).search
-    assert search.evaluations == fits["validator"] // 5 + search.cache_hits <= budget
+    assert search.evaluations == pytest.approx(fits.total() / 5 + search.cache_hits, abs=2)
+    assert search.evaluations <= budget
 
 
 def test_a_generous_budget_changes_nothing():

@@ -90,5 +90,5 @@ def test_auto_sheds_noise_under_a_score_metric_on_any_threads(classifier, metric
 
 
 def test_on_noise_the_reported_auc_is_one_half():
-    results = [run(noise(100, 30, seed), metric="roc_auc") for seed in range(6)]
-    assert np.mean([result.metrics.roc_auc for result in results]) == pytest.approx(0.5, abs=0.06)
+    results = [run(noise(320, 30, seed), metric="roc_auc", validation={"folds": 2}) for seed in range(6)]
+    assert np.mean([result.metrics.roc_auc for result in results]) == pytest.approx(0.5, abs=0.04)

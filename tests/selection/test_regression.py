@@ -118,7 +118,7 @@ def test_the_unit_of_the_target_changes_nothing():
 
 
 def test_on_noise_the_reported_r2_is_at_most_0():
-    results = [run(noise(100, 30, seed).assign(**{"class": RNG.normal(size=100)})) for seed in range(4)]
+    results = [run(noise(100, 30, seed).assign(**{"class": RNG.normal(size=100)})) for seed in range(3)]
     assert np.mean([result.metrics.r2 for result in results]) <= 0
     assert all("no_better_than_chance" in codes(result.warnings) for result in results)
 

@@ -59,7 +59,7 @@ def test_one_seed_gives_one_result_on_any_number_of_threads(spec):
 
 @pytest.mark.parametrize("spec", [{}, {"optimizer": "imfo", "iterations": 15}])
 def test_on_noise_the_reported_accuracy_is_chance(spec):
-    results = [run(noise(100, 50, seed), **spec) for seed in range(6)]
+    results = [run(noise(100, 50, seed), validation={"folds": 3}, **spec) for seed in range(6)]
     assert np.mean([result.metrics.accuracy for result in results]) == pytest.approx(0.5, abs=0.06)
     assert all("no_better_than_chance" in codes(result.warnings) for result in results)
 

@@ -95,34 +95,3 @@ def _enter(
         pairs_won[case] += won
         precisions[case] += precision
         new_members[case] = new_others[case] = 0.0
-
-
-@kernel
-def add_lost_pairs(
-    scores: np.ndarray, orders: np.ndarray, truth: np.ndarray, classes: np.ndarray, weights: np.ndarray, out: np.ndarray
-) -> None:
-    """Adds to `out`, (candidates, rows), the share of each class's pairs that a row loses, over its weight."""
-    for at in range(len(classes)):
-        label = classes[at]
-        all_members = all_others = 0.0
-        for row in range(len(truth)):
-            all_members += weights[row] * (truth[row] == label)
-            all_others += weights[row] * (truth[row] != label)
-        per_pair = 1 / (all_members * all_others + _TINY)
-        for candidate in range(len(scores)):
-            own_scores, order = scores[candidate, at], orders[candidate, at]
-            members_below, others_above, tie_end = all_members, 0.0, len(truth)
-            new_members = new_others = 0.0
-            for place in range(len(truth) - 1, -1, -1):
-                row = order[place]
-                new_members += weights[row] * (truth[row] == label)
-                new_others += weights[row] * (truth[row] != label)
-                if _ends_a_tie(own_scores, order, place):
-                    of_member = (others_above + new_others / 2) * per_pair
-                    of_other = (members_below - new_members / 2) * per_pair
-                    for tied in range(place, tie_end):
-                        out[candidate, order[tied]] += of_member if truth[order[tied]] == label else of_other
-                    members_below -= new_members
-                    others_above += new_others
-                    new_members = new_others = 0.0
-                    tie_end = place

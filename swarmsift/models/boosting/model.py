@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from scipy.special import softmax
 
 from swarmsift.control import Control
 from swarmsift.metrics.calibration import by_class
@@ -41,14 +40,11 @@ def _ranking_settings(n_rows: int) -> dict[str, Any]:
     return settings_for(SPACE.named(point)) | {"extra_trees": True, "max_cat_to_onehot": MOST_CATEGORIES + 1}
 
 
-def _record(batch: Batch, candidate: int, held: np.ndarray, scores: np.ndarray, labels: np.ndarray) -> None:
+def _record(batch: Batch, candidate: int, held: np.ndarray, scores: np.ndarray) -> None:
     if batch.outputs.shape[2]:
         batch.outputs[candidate, held] = scores
-        return
-    chances = softmax(by_class(scores), axis=1)
-    is_true = labels[held, None] == np.arange(chances.shape[1])
-    batch.predictions[candidate, held] = chances.argmax(axis=1)
-    batch.margins[candidate, held] = (chances * is_true).max(axis=1) - (chances * ~is_true).max(axis=1)
+    else:
+        batch.predictions[candidate, held] = by_class(scores).argmax(axis=1)
 
 
 def _trained_on_all(data: FoldedRows, cells: np.ndarray, columns: np.ndarray, settings: dict, control: Control) -> Any:
@@ -91,7 +87,7 @@ class Boosting(RankingModel):
                 if booster is None:
                     return
                 held = np.flatnonzero(rows.folds == fold)
-                _record(batch, candidate, held, raw_scores(booster, rows.matrix.T[np.ix_(held, columns)]), rows.labels)
+                _record(batch, candidate, held, raw_scores(booster, rows.matrix.T[np.ix_(held, columns)]))
             batch.status[candidate] = SOUND
 
         def work(batch: Batch, parameters: dict[str, np.ndarray]) -> None:

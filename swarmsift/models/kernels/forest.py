@@ -10,6 +10,7 @@ import numpy as np
 
 from swarmsift.compiled import inline, inner, kernel
 
+from .draws import random_below
 from .lanes import peek
 from .signals import is_halted
 
@@ -17,9 +18,6 @@ _MIN_ROWS_TO_SPLIT = 6  # smaller nodes are many, and their splits are mostly no
 _MIN_TRIES = 3  # at each node; the square root of a handful of columns would leave almost no choice
 _RETRY_FACTOR = 3  # a node is a leaf once this many times the usual tries have all left one side empty
 _NO_SPLIT = -1.0  # below any real gain
-# Knuth's 64-bit linear congruential generator (MMIX).
-_LCG_MULTIPLIER = 6364136223846793005
-_LCG_INCREMENT = 1442695040888963407
 
 
 class _Workspace(NamedTuple):
@@ -33,13 +31,6 @@ class _Workspace(NamedTuple):
     run_ends: np.ndarray  # where each run of the current node ends in `rows`
     run_weights: np.ndarray  # the weight of each run's class
     random_state: np.ndarray  # one uint64
-
-
-@inline
-def _random_below(state: np.ndarray, limit: int) -> np.int64:
-    state[0] = state[0] * np.uint64(_LCG_MULTIPLIER) + np.uint64(_LCG_INCREMENT)
-    high_half = state[0] >> np.uint64(32)  # the generator's low bits have short periods
-    return np.int64((high_half * np.uint64(limit)) >> np.uint64(32))
 
 
 @inline
@@ -58,7 +49,7 @@ def _find_runs(work: _Workspace, start: int, end: int) -> int:
 @inline
 def _random_value(work: _Workspace, column_start: int, start: int, end: int) -> float:
     """A column's value in a random row of the node."""
-    row = peek(work.rows, start + _random_below(work.random_state, end - start))
+    row = peek(work.rows, start + random_below(work.random_state, end - start))
     return peek(work.matrix, column_start + row)
 
 
@@ -118,7 +109,7 @@ def _split(work: _Workspace, columns: np.ndarray, tries: int, start: int, end: i
     for attempt in range(_RETRY_FACTOR * tries):
         if attempt >= tries and best_gain >= 0:
             break
-        column = columns[_random_below(work.random_state, len(columns))]
+        column = columns[random_below(work.random_state, len(columns))]
         column_start = column * work.matrix.shape[1]
         first = _random_value(work, column_start, start, end)
         second = _random_value(work, column_start, start, end)

@@ -96,8 +96,12 @@ def _largest(builder: Any, a: Any) -> Any:
     return _call(builder, f"llvm.vector.reduce.fmax.v{WIDTH}f32", ir.FloatType(), a, fastmath=("nnan", "nsz"))
 
 
-def _total(builder: Any, a: Any) -> Any:
-    return _call(builder, f"llvm.vector.reduce.fadd.v{WIDTH}f32", ir.FloatType(), ir.FloatType()(0), a)
+def _pairwise_total(builder: Any, a: Any) -> Any:
+    half = WIDTH // 2
+    while half:
+        a = builder.fadd(a, builder.shuffle_vector(a, a, _INTEGERS([lane ^ half for lane in range(WIDTH)])))
+        half //= 2
+    return builder.extract_element(a, ir.IntType(32)(0))
 
 
 def _power_of_two(builder: Any, exponent: Any) -> Any:
@@ -116,7 +120,7 @@ at_most_bits = _operation(_at_most_bits, types.int64)  # a bit for each lane in 
 largest = _operation(_largest, types.float32)  # of all lanes
 power_of_two = _operation(_power_of_two)  # for whole exponents from -126 to 127
 square_root = _operation(lambda builder, a: _call(builder, f"llvm.sqrt.v{WIDTH}f32", _FLOATS, a))
-total = _operation(_total, types.float32)  # of all lanes
+total = _operation(_pairwise_total, types.float32)  # of all lanes
 
 
 def _address(context: Any, builder: Any, signature: Any, operands: Any) -> Any:

@@ -188,18 +188,16 @@ def _cast_votes(rows: Rows, work: Workspace, nearest: np.ndarray) -> float:
 
 
 @inline
-def _winner_and_lead(votes: np.ndarray, truth: int) -> tuple[int, float]:
-    """The class with most votes, and the lead of the true class over its best rival. Clears the votes."""
+def _winner(votes: np.ndarray) -> int:
+    """The class with most votes. Clears the votes."""
     # Floats that are not negative sort as their bits do, and whole numbers are compared without a branch.
-    true_votes = votes[truth]
-    winner = winner_bits = rival_bits = 0
+    winner = winner_bits = 0
     for label in range(len(votes)):
         bits = int(np.float64(votes[label]).view(np.int64))
         winner = label if bits > winner_bits else winner
         winner_bits = max(winner_bits, bits)
-        rival_bits = max(rival_bits, 0 if label == truth else bits)
         votes[label] = 0
-    return winner, true_votes - np.int64(rival_bits).view(np.float64)
+    return winner
 
 
 @inline
@@ -225,10 +223,8 @@ def _predict_rows(rows: Rows, batch: Batch, work: Workspace, candidate: int, k: 
             continue
         nearest = work.neighbours[position * k : position * k + k]
         if n_outputs == 0:
-            total = _cast_votes(rows, work, nearest)
-            winner, lead = _winner_and_lead(work.votes, rows.labels[row])
-            batch.predictions[candidate, row] = winner
-            batch.margins[candidate, row] = lead / total
+            _cast_votes(rows, work, nearest)
+            batch.predictions[candidate, row] = _winner(work.votes)
         elif len(rows.targets) > 0:
             batch.outputs[candidate, row, 0] = _mean_target(rows, work, nearest)
         else:

@@ -18,7 +18,6 @@ from .design import Design
 from .newton import FINEST_TOLERANCE, Solver, centre_over_classes, minimise, renew_hessian
 from .softmax import TILE_ROWS, Loss, move_to, rows_in, score_tile
 
-_SURE_LEAD = 3.0  # in logits: odds of 20 to 1
 _UNSEEN_SCORE = -10.0  # of a class with no training row. The scores of the others sum to zero, so it never wins
 # The fold before trained on this fold's held-out rows, and only the penalty takes back what it learnt from them
 # alone. So a fit goes on until it can gain less than this share of the penalty on a coefficient of 1.
@@ -38,7 +37,6 @@ class HeldOut(NamedTuple):
     """One candidate's part of a batch."""
 
     predictions: np.ndarray
-    margins: np.ndarray
     outputs: np.ndarray
 
 
@@ -105,13 +103,10 @@ def _predict(folds: Folds, fold: int, loss: Loss, held_out: HeldOut) -> None:
                 held_out.outputs[row, output] = scores[n_classes - n_outputs + output, place]
             if n_outputs:
                 continue
-            own, best, rival = folds.labels[row], 0, -np.inf
+            best = 0
             for label in range(n_classes):
                 best = label if scores[label, place] > scores[best, place] else best
-                rival = rival if label == own else max(rival, scores[label, place])
             held_out.predictions[row] = best
-            if own < n_classes:
-                held_out.margins[row] = (scores[own, place] - rival) / _SURE_LEAD
 
 
 @kernel
@@ -166,7 +161,7 @@ def worker(data: FoldedRows) -> Worker:
                     return
                 own = design.using(data.columns_of(batch.masks[candidate])).narrowed()
                 loss = Loss.of(own, folds.labels, data.rows.n_classes)
-                held_out = HeldOut(batch.predictions[candidate], batch.margins[candidate], batch.outputs[candidate])
+                held_out = HeldOut(batch.predictions[candidate], batch.outputs[candidate])
                 C = columns["C"][candidate]
                 batch.status[candidate] = _cross_validate(folds, loss, Solver.of(loss), C, batch.halt, held_out)
 
@@ -179,7 +174,7 @@ def solve(data: FoldedRows, design: Design, C: float, control: Control) -> np.nd
     folds = _folds_of(all_train, data.balanced)
     loss = Loss.of(design, folds.labels, data.rows.n_classes)
     solver = Solver.of(loss)
-    no_rows = HeldOut(np.empty(0, np.int32), np.empty(0, np.float32), np.empty((0, 0), np.float32))
+    no_rows = HeldOut(np.empty(0, np.int32), np.empty((0, 0), np.float32))
     _cross_validate(folds, loss, solver, C, control.halt, no_rows)
     control.check()
     return solver.point.reshape(loss.coefficients.shape) * np.append(1, loss.tiles.scales)

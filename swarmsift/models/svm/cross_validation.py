@@ -100,7 +100,7 @@ def _train_pair(rows: Rows, classes: Classes, batch: Batch, work: Workspace, fit
         else:  # a class that the fold does not train on always loses
             intercept = 1.0 if C_a > 0 else -1.0
 
-        _lower_margins(rows, dual, members, fold, intercept, batch.margins[fit.candidate])
+        _lower_margins(rows, dual, members, fold, intercept, work.margins)
         work.intercepts[fold - fit.first_fold, a, b] = intercept
         norm = _save_multipliers(dual, members, size_a, a, b, work.coefficients[fold - fit.first_fold])
         if norm * fit.kernel_error > _MAX_DECISION_ERROR:
@@ -124,6 +124,8 @@ def _cross_validate(
 ) -> int:
     """Train and predict every fold. Returns the worst status."""
     in_all_folds = start_fit(rows, classes, batch, work, candidate, C, gamma)
+    for row in range(len(work.margins)):
+        work.margins[row] = np.inf
     folds_at_a_time = len(work.coefficients)
     status = SOUND
     for first_fold in range(0, rows.n_folds, folds_at_a_time):
@@ -135,7 +137,7 @@ def _cross_validate(
                     return PENDING
         for fold in range(fit.first_fold, fit.end_fold):
             predict_fold(rows, classes, batch, work, fit, fold)
-    return max(status, FRAGILE) if _too_close_to_call(rows, batch.margins[candidate]) else status
+    return max(status, FRAGILE) if _too_close_to_call(rows, work.margins) else status
 
 
 @kernel

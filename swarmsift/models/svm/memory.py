@@ -46,6 +46,7 @@ class Workspace(NamedTuple):
     # The trained models.
     coefficients: np.ndarray  # (folds at a time, rows, opposing class) signed multipliers
     intercepts: np.ndarray  # (folds at a time, class, later class)
+    margins: np.ndarray  # float32 (rows,): by how much a held-out row's true class leads
 
     # Voting, on 16 query rows at a time.
     undecided: np.ndarray  # the rows that need a vote
@@ -114,6 +115,7 @@ def workspace(rows: Rows, scratch: Scratch, cache_cells: int) -> Workspace:
         basis=empty_basis(pair_size),
         coefficients=np.zeros((folds_at_a_time, size, n_classes), np.float32),
         intercepts=np.zeros((folds_at_a_time, n_classes, n_classes)),
+        margins=np.empty(len(rows.labels), np.float32),
         undecided=np.empty(size, np.int64),
         packed_queries=scratch("queries", WIDTH * n_columns),
         query_starts=np.empty(WIDTH, np.int64),

@@ -1,13 +1,12 @@
 """Support vector machines as models: cross-validation, single fits, and what a fit says of its features."""
 
-from abc import abstractmethod
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from swarmsift.control import Control
 from swarmsift.models.batch import Batch
-from swarmsift.models.contract import Predictor, RankingModel, Worker
+from swarmsift.models.contract import Model, Predictor, Worker
 from swarmsift.models.folded import FoldedRows
 from swarmsift.models.kernels.distances import LINEAR
 from swarmsift.models.space import Parameter, Space
@@ -42,19 +41,13 @@ def _workspace(data: FoldedRows, scratch: Scratch, control: Control) -> memory.W
     return memory.workspace(data.rows, scratch, cached // control.threads)
 
 
-class SupportVectorMachine(RankingModel):
+class SupportVectorMachine(Model):
     tasks: ClassVar[tuple[str, ...]] = ("classification",)
     has_kernels = True
-    most_ranking_rows = 600
-    ranks_alone = False  # among many useless features, a margin drowns
 
     def gammas(self, columns: dict[str, np.ndarray]) -> np.ndarray:
         """Each candidate's gamma, as the solver takes it. A model without one has the linear kernel."""
         return columns["gamma"] if "gamma" in self.space.parameters else np.full(len(columns["C"]), LINEAR)
-
-    @abstractmethod
-    def ranking_parameters(self, variance: float) -> dict[str, float]:
-        """For an untuned fit that ranks features of this summed variance: a wide, soft margin."""
 
     def in_target_units(self, data: FoldedRows, parameters: dict[str, float]) -> dict[str, float]:
         """From values for a standardised target. A parameter that is left out takes its likeliest value."""
@@ -94,10 +87,6 @@ class SupportVectorMachine(RankingModel):
         control.check()
         return losses
 
-    def importances(self, data: FoldedRows, mask: np.ndarray, control: Control) -> np.ndarray:
-        parameters = self.ranking_parameters(data.feature_variances[mask].sum() or 1)
-        return np.abs(self.sensitivities(data, mask, self.in_target_units(data, parameters), control))
-
     def fit(self, data: FoldedRows, parameters: dict[str, Any], control: Control) -> Predictor:
         solution = self.solve(data, np.ones(data.n_features, bool), parameters, control)
         return SvmPredictor.of(data, parameters["C"], *solution)
@@ -108,11 +97,7 @@ class RbfSvm(SupportVectorMachine):
     title = "RBF SVM"
     # The range of C is that of LIBSVM's guide.
     space = Space({"C": Parameter(2.0**-5, 2.0**15, grid=(8, 1, 64, 1024), limits=ANY_C, step=3), "gamma": GAMMA})
+    is_sized_by_the_panel = True
 
     def trial_points(self) -> np.ndarray:
-        return self.space.points(
-            9, C=[8, 1, 64, 8, 4, 1, 256, 8, 4096], gamma=[0.25, 1, 0.25, 1, 0.06, 0.25, 0.06, 3, 0.25]
-        )
-
-    def ranking_parameters(self, variance: float) -> dict[str, float]:
-        return {"C": 4, "gamma": 0.5 / variance}
+        return self.space.points(2, C=[4, 16], gamma=[1 / 4, 1 / 64])

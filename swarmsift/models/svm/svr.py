@@ -51,9 +51,7 @@ class RbfSvr(SupportVectorRegression):
             "epsilon": EPSILON,
         }
     )
+    is_sized_by_the_panel = True
 
     def trial_points(self) -> np.ndarray:
-        return self.space.points(6, C=[2, 1, 8, 16, 8, 0.5], gamma=[0.25, 1, 0.06, 0.25, 1, 0.25])
-
-    def ranking_parameters(self, variance: float) -> dict[str, float]:
-        return {"C": 2, "gamma": 0.5 / variance}
+        return self.space.points(2, C=[4, 16], gamma=[1 / 4, 1 / 64])

@@ -104,7 +104,7 @@ def _score_from_margins(rows: Rows, batch: Batch, work: Workspace, candidate: in
         if rows.folds[row] != fold:
             continue
         if rows.n_classes == 2 and rows.labels[row] < 2:
-            margin = batch.margins[candidate, row]
+            margin = work.margins[row]
             batch.outputs[candidate, row, 0] = margin if rows.labels[row] == 1 else -margin
         else:
             work.undecided[undecided] = row
@@ -123,7 +123,7 @@ def _predict_from_margins(rows: Rows, batch: Batch, work: Workspace, candidate: 
         if rows.folds[row] != fold:
             continue
         label = rows.labels[row]
-        margin = batch.margins[candidate, row]
+        margin = work.margins[row]
         has_margin = label < rows.n_classes  # a row with no label took part in no pair
         if has_margin and margin > 0:
             batch.predictions[candidate, row] = label

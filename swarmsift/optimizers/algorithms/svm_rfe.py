@@ -21,6 +21,7 @@ class SvmRfe(support_vectors.SupportVectorMethod):
     citation = "Guyon, Weston, Barnhill and Vapnik 2002"
     defaults = method_defaults("svb_bpso", size_weight=0.0)
     params = Params
+    has_kernels = True
 
     def run(self, search: SubsetSearch, rng: np.random.Generator, params: Params) -> None:
         fitter = support_vectors.fitter_on_all_rows(search)

@@ -1,158 +1,159 @@
-"""Scores each ranking criterion, scaling and subset size. Each fold ranks on its own training rows, so no size
-is flattered by rows that helped to pick its features."""
+"""Runs an elimination in every fold, by one or more routes, and settles on a ranking and a size."""
 
-from dataclasses import replace
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from swarmsift.models import tuning
+from swarmsift.models.contract import RankingModel
+from swarmsift.models.panel.association import alone
+from swarmsift.models.panel.columns import ColumnSource
+from swarmsift.models.panel.targets import Targets
 from swarmsift.optimizers.subset_search import SubsetSearch
-from swarmsift.tables.splits import TRAIN_ONLY, sample
+from swarmsift.tables.splits import TRAIN_ONLY, sample, split
 from swarmsift.threads import map_on
 
-from . import size_choice
-from .folds import FOLDS, MOST_REPEATS, repeated_folds, spare_evaluations
-from .race import Race
-from .ranking import BLEND, MODEL, TREES, Criterion, Ranker
-from .soft_scores import SoftScores
+from .copies import copies
+from .elimination import Elimination, Ground, Path, Ranker, Route
+from .ladder import leading, places
+from .size_choice import Curve, fitness_of_sizes, without_lucky_noise
 
-_ROW_SHARE = 1 / 3  # of the most rows that the model searches on by default, since this stage makes the most fits
-_LARGEST_SIZE = 2000
-_BUDGET_SHARE = 0.6  # the rest is for refinement
-_RANKING_SHARE = 0.5  # of max_fits; if the model's rankings would take more, trees alone rank
+_FOLDS = 5
+_MOST_ROWS_FOR_A_REPEAT = 300
+_HEAT_FOLDS = 2  # after these, the other routes go on only if they lead
+_FEWEST_FEATURES_FOR_A_FOREST = 11
+_LEVELS_BY_CHANCE = 0.05  # a p-value above which a category's many levels can only cost accuracy
+_OWN_ROW_SHARE = 1 / 3  # of the most rows that a model searches on, if it must test every size itself
+_BUDGET_SHARE = 0.6  # the rest is for tuning
 
-Ranks = dict[Criterion, np.ndarray]
-
-
-class Route(NamedTuple):
-    criterion: Criterion
-    scaling: str
+Split = tuple[np.ndarray, np.ndarray]  # training rows, held-out rows
 
 
-class Study(NamedTuple):
-    scaling: str
+class Finding(NamedTuple):
     rank: np.ndarray
     size: int
-    points: dict[int, np.ndarray]  # the best relative parameters for each size
 
 
-def criteria_of(routes: list[Route]) -> list[Criterion]:
-    return list(dict.fromkeys(route.criterion for route in routes))
+def spare_evaluations(search: SubsetSearch, n_folds: int) -> float:
+    """Of that many fits each, once the winner's own is set aside."""
+    return min(search.evaluations_left - 1, (search.fits_left - search.validator.n_folds) / n_folds)
 
 
-def affordable_routes(search: SubsetSearch, ranker: Ranker) -> list[Route]:
-    """The likeliest first."""
-    scalings = search.problem.scalings
-    usual = MODEL if ranker.model_ranks_alone else BLEND
-    routes = [Route(usual, scaling) for scaling in scalings]
-    if np.ptp(search.constraints.costs):
-        routes.append(Route(usual._replace(per_cost=True), scalings[0]))
-    if usual != MODEL and search.validator.model.needs_scaling:  # it measures distances, as a margin does
-        routes.append(Route(MODEL, scalings[0]))
-    n_rankings = 1 + MOST_REPEATS * FOLDS
-    if n_rankings * ranker.fits(criteria_of(routes)) <= _RANKING_SHARE * search.fits_left:
-        return routes
-    return list(dict.fromkeys(Route(TREES._replace(per_cost=one.per_cost), scaling) for one, scaling in routes))
-
-
-def ladder(search: SubsetSearch, n_distinct: int) -> list[int]:
-    """Sizes to try, closer together where they are small."""
-    limits = search.constraints
-    fewest = max(limits.fewest, int(limits.forced.sum()))
-    sizes = [max(min(limits.most, n_distinct, _LARGEST_SIZE), fewest)]
-    while (size := sizes[-1]) > fewest:
-        ratio = 0.78 if size <= 64 else 0.6 if size < 200 else 0.4
-        sizes.append(max(min(size - 1, round(size * ratio)), fewest))
-    return sizes[::-1]
-
-
-def leading(search: SubsetSearch, rank: np.ndarray, sizes: list[int]) -> np.ndarray:
-    """The best features for each size, within the constraints."""
-    masks = rank < np.array(sizes)[:, None]
-    search.constraints.repair(masks, np.broadcast_to(-rank.astype(float), masks.shape))
-    return masks
-
-
-def _shortened(allowed: float, *axes: list) -> list[list]:
-    """Cuts the axes, first to last, until their product is allowed. The last is thinned evenly."""
-    lengths = [len(axis) for axis in axes]
-    for at in range(len(axes)):
-        while lengths[at] > 1 and np.prod(lengths) > allowed:
-            lengths[at] -= 1
-    spread = np.linspace(len(axes[-1]) - 1, 0, lengths[-1]).round().astype(int)[::-1]
-    return [*(axis[:length] for axis, length in zip(axes[:-1], lengths)), [axes[-1][at] for at in spread]]
-
-
-def _splits(rows: np.ndarray, repeats: list[np.ndarray], ordered: bool) -> list[tuple[np.ndarray, np.ndarray]]:
-    """(training rows, held-out rows) of every fold."""
+def _splits(search: SubsetSearch, rng: np.random.Generator) -> list[Split]:
+    """Few rows are dealt twice. Folds in order of time cannot be drawn anew, only joined."""
+    data, model = search.data, search.validator.model
+    rows = np.arange(data.n_rows)
+    if not model.is_sized_by_the_panel:
+        rows = sample(data.task.strata(data.truth), round(_OWN_ROW_SHARE * model.most_search_rows), rng)
+    if data.rows.ordered:
+        joined = data.rows.folds * min(_FOLDS, data.rows.n_folds) // data.rows.n_folds
+        deals = [np.where(data.rows.folds < 0, TRAIN_ONLY, joined)[rows]]
+    else:
+        n_deals = 2 if len(rows) <= _MOST_ROWS_FOR_A_REPEAT and not model.is_costly else 1
+        deals = [split(search.problem.rows[rows], _FOLDS, rng) for _ in range(n_deals)]
     splits = [
-        (rows[folds < fold if ordered else folds != fold], rows[folds == fold])
-        for folds in repeats
+        (rows[folds < fold if data.rows.ordered else folds != fold], rows[folds == fold])
+        for folds in deals
         for fold in np.unique(folds[folds >= 0])
     ]
     return [(train, held) for train, held in splits if len(train)]
 
 
-def _agreed(rank: np.ndarray, fold_ranks: list[np.ndarray]) -> np.ndarray:
-    """The folds' rankings steady the one from all rows, which can miss by chance what most of them found."""
-    return np.argsort(np.argsort(np.log1p(rank) + np.log1p(fold_ranks).mean(axis=0), kind="stable"))
+def _routes(search: SubsetSearch) -> list[Route]:
+    """The likeliest first."""
+    ranks_itself = isinstance(search.validator.model, RankingModel)
+    routes = [Route(Ranker.MODEL if ranks_itself else Ranker.PANEL)]
+    if np.ptp(search.constraints.costs):
+        routes.append(routes[0]._replace(per_cost=True))
+    if not ranks_itself and search.n_features >= _FEWEST_FEATURES_FOR_A_FOREST:
+        routes.append(Route(Ranker.FOREST))
+    return routes
 
 
-def _credits_in_fold(
-    search: SubsetSearch,
-    name: str,
-    scaling: str,
-    split: tuple[np.ndarray, np.ndarray],
-    masks: np.ndarray,
-    points: np.ndarray,
-) -> np.ndarray:
-    train, held = split
-    whole = search.problem.validator_under(scaling)
-    data = whole.data.refolded(np.repeat([TRAIN_ONLY, 0], [len(train), len(held)]), np.append(train, held))
-    return SoftScores(whole).credits(whole.on(name, data), masks, tuning.to_absolute(data, search.space, masks, points))
+class SizeStudy:
+    def __init__(self, search: SubsetSearch, trees: int, rng: np.random.Generator) -> None:
+        data, validator, limits = search.data, search.validator, search.constraints
+        self._search = search
+        targets, source = Targets.of(data, validator.metric.balances_classes), ColumnSource.of(data.plain_rows)
+        p_values = alone(source.with_dummies(), targets.values, data.rows.weights, rng)
+        is_copy = copies(data.plain_rows, limits)
+        has_many_levels = np.isin(np.arange(data.n_features), list(source.many_levels))
+        sidelined = is_copy | has_many_levels & (p_values > _LEVELS_BY_CHANCE) & ~limits.forced
+        self._ground = Ground(validator, search.space, limits, sidelined, targets, source, trees)
+        self._p_values = np.where(is_copy, np.nan, p_values)
+        self._first_seed = int(rng.integers(2**62))
+        self._splits = _splits(search, rng)
+        self._paths: dict[Route, list[Path]] = {route: [] for route in _routes(search)}
+        self._fit_the_budget()
 
+    @property
+    def sidelined(self) -> np.ndarray:
+        return self._ground.sidelined
 
-def study(
-    search: SubsetSearch, ranker: Ranker, ranks: Ranks, routes: list[Route], sizes: list[int], rng: np.random.Generator
-) -> Study:
-    """`ranker` and its `ranks` are of all the search's rows."""
-    data = search.data
-    rows = sample(data.task.strata(data.truth), round(_ROW_SHARE * search.validator.model.most_search_rows), rng)
-    repeats = repeated_folds(search, rows, rng)
-    ranking_fits = len(repeats) * FOLDS * ranker.fits(criteria_of(routes))
-    allowed = _BUDGET_SHARE * spare_evaluations(search, other_fits=ranking_fits)
-    repeats, points, routes, sizes = _shortened(
-        allowed, repeats, list(search.validator.model.trial_points()), routes, sizes
-    )
-    splits = _splits(rows, repeats, data.rows.ordered)
-    if allowed < 1 or not splits:
-        return Study(routes[0].scaling, ranks[routes[0].criterion], sizes[-1], dict.fromkeys(sizes, points[0]))
+    @property
+    def rungs(self) -> list[int]:
+        """The sizes that the limits allow, largest first."""
+        return self._ground.sizes(Route(Ranker.PANEL))
 
-    criteria = criteria_of(routes)
-    rankers = [
-        replace(ranker, train=train, trees=ranker.trees // 3, seed=int(rng.integers(2**62))) for train, _ in splits
-    ]
-    fold_ranks = map_on(search.validator.control.threads, lambda one: one.ranks(criteria), rankers)
-    search.charge(fits=len(rankers) * ranker.fits(criteria))
-    ranks = {criterion: _agreed(ranks[criterion], [own[criterion] for own in fold_ranks]) for criterion in criteria}
+    def findings(self) -> Iterator[Finding]:
+        """One after the first folds, and the last after all."""
+        if not self._splits:
+            every_row = np.arange(self._search.data.n_rows)
+            by_forest = Elimination(self._ground, Route(Ranker.FOREST), (every_row, every_row[:0]), self._first_seed)
+            yield Finding(by_forest.ranked(), self.rungs[0])
+            return
+        numbers = range(len(self._splits))
+        for some in (numbers[:_HEAT_FOLDS], numbers[_HEAT_FOLDS:]):
+            if some:
+                self._run(some)
+                yield self._judge()
 
-    masks = np.array([leading(search, ranks[route.criterion], sizes) for route in routes])
-    race = Race(search, masks, len(points))
-    for number, (split, own_ranks) in enumerate(zip(splits, fold_ranks)):
-        search.report_progress(0.3 + 0.6 * number / len(splits))
-        credits = []
-        for route, running in zip(routes, race.running):
-            if running.any():
-                which_size, which_point = np.nonzero(running)
-                subsets = leading(search, own_ranks[route.criterion], sizes)[which_size]
-                own_points = np.array(points)[which_point]
-                credits.append(_credits_in_fold(search, f"size{number}", route.scaling, split, subsets, own_points))
-        race.add_fold(np.concatenate(credits), split[1])
-    search.charge(evaluations=race.fits // FOLDS)
+    def _fit_the_budget(self) -> None:
+        """Other routes go first, then folds."""
+        allowed = _BUDGET_SHARE * spare_evaluations(self._search, _FOLDS) * _FOLDS
 
-    best, size = size_choice.choose(search, race.scores.max(axis=2), race.running.max(axis=2), masks, len(rows))
-    scores = race.scores[best]
-    with_neighbours = [scores[max(at - 1, 0) : at + 2].mean(axis=0) + scores[at] for at in range(len(sizes))]
-    best_points = {count: points[row.argmax()] for count, row in zip(sizes, with_neighbours)}
-    return Study(routes[best].scaling, ranks[routes[best].criterion], sizes[size], best_points)
+        def needed() -> int:
+            return len(self._splits) * sum(map(self._ground.most_fits, self._paths))
+
+        while len(self._paths) > 1 and needed() > allowed:
+            self._paths.popitem()
+        while self._splits and needed() > allowed:
+            self._splits.pop()
+
+    def _run(self, numbers: range) -> None:
+        search = self._search
+        fits_before = search.fits
+        runs = [(route, number) for route in self._paths for number in numbers]
+
+        def elimination(run: tuple[Route, int]) -> Elimination:
+            route, number = run
+            return Elimination(self._ground, route, self._splits[number], self._first_seed + number)
+
+        paths = map_on(search.validator.control.threads, lambda run: elimination(run).path(), runs)
+        for run, path in zip(runs, paths):
+            search.charge(fits=path.fits)
+            if not search.validator.model.is_sized_by_the_panel:
+                path = path._replace(errors=elimination(run).own_errors(path.rank))
+            self._paths[run[0]].append(path)
+        search.charge(evaluations=(search.fits - fits_before) // _FOLDS)
+        search.report_progress(0.7 * numbers.stop / len(self._splits))
+
+    def _judge(self) -> Finding:
+        """The best so far. Only its route and the likeliest stay."""
+        search, routes = self._search, list(self._paths)
+        held = np.concatenate([held for _, held in self._splits[: len(self._paths[routes[0]])]])
+        rows, place_of = np.unique(held, return_inverse=True)
+        weights = search.data.rows.weights[rows]
+        ranks, curves = [], []
+        for route, paths in self._paths.items():
+            ranks.append(places(-np.log1p([path.rank for path in paths]).mean(axis=0)))
+            errors = np.concatenate([path.errors for path in paths], axis=2)
+            best_points = np.average(errors, axis=2, weights=weights[place_of]).argmin(axis=1)
+            by_row = [np.bincount(place_of, own[point]) for own, point in zip(errors, best_points)]
+            masks = leading(search.constraints, ranks[-1], self._ground.sizes(route))
+            curves.append(Curve(masks, by_row / np.bincount(place_of)))
+        fitness = fitness_of_sizes(search, curves, weights)
+        best = int(np.argmin([own.min() for own in fitness]))
+        self._paths = {route: self._paths[route] for route in (routes[0], routes[best])}
+        chosen = without_lucky_noise(curves[best], int(fitness[best].argmin()), self._p_values, weights)
+        return Finding(ranks[best], self._ground.sizes(routes[best])[chosen])

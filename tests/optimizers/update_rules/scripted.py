@@ -126,6 +126,7 @@ def subset_search(name, values, labels, *, population=1, iterations=1, fitness="
         space=validator.model.space.within(fixed or {}),
         constraints=Constraints.free(n_features)._replace(fewest=fewest),
         rows=RowSet(labels, np.arange(n_rows), None),
+        gives_the_answer=True,
         select_features=True,
         encoding="sign",
         fitness=fitness,

@@ -1,0 +1,1 @@
+"""Why each column was kept or dropped: `features.ranking`."""

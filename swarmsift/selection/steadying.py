@@ -1,0 +1,46 @@
+"""Makes the delivered subset one that the metrics describe.
+
+They come from the outer searches. Where the search on all rows stands alone against those, it was probably unlucky.
+"""
+
+import contextlib
+
+import numpy as np
+
+from swarmsift.control import Stop
+from swarmsift.models.climbing import Climb
+from swarmsift.optimizers.ledger import Candidate
+from swarmsift.optimizers.subset_search import SubsetSearch
+
+# Shares of the outer searches. Of the usual five, these mean none and all.
+_HARDLY_ANY = 0.1
+_NEARLY_ALL = 0.9
+
+
+def steadied_mask(search: SubsetSearch, shares: np.ndarray) -> np.ndarray:
+    """Without what no outer search kept, with what all did, and back up to its size with what most did."""
+    assert search.ranking is not None
+    own = search.winner.mask
+    mask = own & (shares > _HARDLY_ANY) | (shares >= _NEARLY_ALL)
+    by_support = np.lexsort((search.ranking, -shares))
+    favoured = by_support[(~mask & (shares > 0.5))[by_support]]
+    mask[favoured[: max(own.sum() - mask.sum(), 0)]] = True
+    search.constraints.repair(mask[None], -np.argsort(by_support)[None].astype(float))
+    return mask
+
+
+def steady(search: SubsetSearch, shares: np.ndarray, seconds: float) -> bool:
+    """Whether the winner changed. `shares` is how often the outer searches kept each feature."""
+    mask = steadied_mask(search, shares)
+    if (mask == search.winner.mask).all():
+        return False
+    climb = Climb(search.problem.validator_under, [search.scaling], search.space, mask)
+    with contextlib.suppress(Stop), search.validator.control.deadline(seconds):
+        climb.run()
+        parameters = climb.parameters(climb.best)
+        scores = search.validator.score(mask[None], parameters[None]).values
+        search.validator.control.check()
+        [fitness], [cost] = search.formula(scores, mask[None]), search.formula.costs(mask[None])
+        search.ledger.crown(Candidate(mask, parameters, float(scores[0]), fitness, cost), search.ledger.evaluations)
+        return True
+    return False
