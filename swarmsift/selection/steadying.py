@@ -18,13 +18,21 @@ _NEARLY_ALL = 0.9
 
 
 def steadied_mask(search: SubsetSearch, shares: np.ndarray) -> np.ndarray:
-    """Without what no outer search kept, with what all did, and back up to its size with what most did."""
+    """What all outer searches kept joins, and what none kept gives way to what most did.
+
+    Nothing leaves without a successor: with fewer rows, the outer searches may all have missed it.
+    """
     assert search.ranking is not None
     own = search.winner.mask
-    mask = own & (shares > _HARDLY_ANY) | (shares >= _NEARLY_ALL)
     by_support = np.lexsort((search.ranking, -shares))
-    favoured = by_support[(~mask & (shares > 0.5))[by_support]]
-    mask[favoured[: max(own.sum() - mask.sum(), 0)]] = True
+    is_alone = own & (shares <= _HARDLY_ANY)
+    least_share = _HARDLY_ANY if (is_alone == own).all() else 0.5
+    entering = by_support[(~own & (shares > least_share))[by_support]]
+    entering = entering[: max(is_alone.sum(), np.count_nonzero(shares[entering] >= _NEARLY_ALL))]
+    leaving = by_support[is_alone[by_support]][::-1][: len(entering)]
+    mask = own.copy()
+    mask[entering] = True
+    mask[leaving] = False
     search.constraints.repair(mask[None], -np.argsort(by_support)[None].astype(float))
     return mask
 

@@ -1,11 +1,15 @@
 """The default search, on tables with a known answer."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from sklearn.datasets import make_circles
 
 from swarmsift.optimizers.algorithms import auto
+from swarmsift.optimizers.constraints import Constraints
 from swarmsift.selection.stability import stability
+from swarmsift.selection.steadying import steadied_mask
 from tests.support.tables import (
     NO_VALIDATION,
     bundled,
@@ -97,6 +101,22 @@ def test_an_unlucky_final_search_gives_way_to_the_outer_ones(monkeypatch):
     assert (result.features.selected, result.stability.frequency["x0"]) == (["x0"], 1)
     assert result.search.score == pytest.approx(oracle_search_score(frame, result), abs=0.01)
     assert result.calibration.slope > 0.5
+
+
+@pytest.mark.parametrize(
+    "shares, kept",
+    [
+        ([1, 0.2, 0.6, 0], [0, 1]),
+        ([1, 0, 0.4, 0], [0, 1]),
+        ([1, 0, 0.6, 0.8], [0, 3]),
+        ([1, 0.6, 1, 0], [0, 1, 2]),
+        ([0, 0, 0.4, 0.2], [2, 3]),
+    ],
+)
+def test_a_column_leaves_only_for_a_better_supported_one(shares, kept):
+    winner = SimpleNamespace(mask=np.arange(4) < 2)
+    search = SimpleNamespace(winner=winner, ranking=np.arange(4), constraints=Constraints.free(4))
+    assert np.flatnonzero(steadied_mask(search, np.array(shares))).tolist() == kept
 
 
 def test_under_a_cap_a_sure_swap_is_made(monkeypatch):

@@ -15,6 +15,7 @@ _NARROW = 12  # in a table with fewer features, one costs by default no more tha
 _LEAST_SKILL = 0.02
 _NOISE = 0.05  # a p-value
 _SURELY_WORSE = 3.0  # standard errors, which leave out the luck of the fits themselves
+_NEGLIGIBLE = 0.02  # of the error, or of the gain over guessing if that is less
 _CLEAR_SIGNAL = 5.0  # standard errors better than guessing. With less, even the useful features look like noise
 _TINY = 1e-300
 
@@ -71,7 +72,8 @@ def without_lucky_noise(curve: Curve, chosen: int, p_values: np.ndarray, weights
     """
     rise, error = mean_and_error(curve.errors - curve.errors[chosen], weights)
     skill, doubt = mean_and_error(1 - curve.errors, weights)
-    will_do = (rise < _SURELY_WORSE * error) & (skill > _CLEAR_SIGNAL * doubt)
+    negligible = _NEGLIGIBLE * np.minimum(skill, 1 - skill)
+    will_do = (rise < np.maximum(_SURELY_WORSE * error, negligible)) & (skill > _CLEAR_SIGNAL * doubt)
     for smaller in range(len(curve.masks) - 1, chosen, -1):
         left_out = p_values[~curve.masks[smaller] & ~np.isnan(p_values)]
         if will_do[smaller] and _look_like_noise(left_out):
