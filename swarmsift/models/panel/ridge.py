@@ -5,9 +5,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-_USUAL_PENALTY = 0.01  # for each row
-_PENALTY_STEP = 5.0
+# Penalties are for each row.
+_USUAL_PENALTY = 0.01
 _MOST_PENALTY = 30
+_PENALTY_STEP = 5.0
 _LARGEST_SIDE = 600  # the work grows with the cube of the rows or the columns, whichever are fewer
 _TINY = 1e-9
 

@@ -40,9 +40,9 @@ class Ablation:
         data = self._validator.data
         step = max(_MOST_CELLS // (data.n_rows * data.task.n_outputs), 1)
         trials: list[Trial] = []
-        for some in np.split(masks, range(step, len(masks), step)):
+        for some in np.split(masks.copy(), range(step, len(masks), step)):
             is_empty = ~some.any(axis=1)
-            some = some | is_empty[:, None] & (np.arange(data.n_features) == 0)
+            some[is_empty, 0] = True  # a model needs some feature; its outputs are then wiped
             batch = self.loss.validator.predict(some, tuning.to_absolute(data, self._space, some, self._relative))
             self._validator.control.check()
             batch.outputs[is_empty] = 0
