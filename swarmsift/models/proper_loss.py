@@ -34,6 +34,10 @@ class ProperLoss:
         self.validator = replace(validator, name=f"{validator.name}/proper loss", metric=self._metric)
         self.truth = data.truth[data.held_out]
         self.weights = data.rows.weights[data.held_out]
+        self._unit = 1.0
+        if data.is_regression:  # the loss of guessing, so that the target's own unit cannot overflow anything
+            guess = np.full((1, data.n_rows), data.target_mean)
+            self._unit = float(self._metric.row_losses(data.task, data.truth, guess).mean()) or 1.0
         if metric.balances_classes:
             sizes = np.bincount(self.truth)
             class_weights = np.minimum(sizes, FEWEST_ROWS_OF_FULL_WEIGHT)
@@ -51,7 +55,7 @@ class ProperLoss:
 
     def of_estimates(self, estimates: np.ndarray) -> np.ndarray:
         """(candidates, rows)."""
-        return self._metric.row_losses(self.validator.data.task, self.truth, estimates)
+        return self._metric.row_losses(self.validator.data.task, self.truth, estimates) / self._unit
 
     def _row_losses(self, batch: Batch) -> np.ndarray:
         return self.of_estimates(self.estimates(batch))
@@ -60,7 +64,7 @@ class ProperLoss:
         means = np.average(self._row_losses(batch), axis=1, weights=self.weights)
         effective_rows = self.weights.sum() ** 2 / np.square(self.weights).sum()
         if self.validator.data.is_regression:  # as for normal errors
-            means = np.log(np.maximum(means, _TINY * self.validator.data.target_spread**2)) / 2
+            means = np.log(np.maximum(means, _TINY)) / 2
         return effective_rows * means
 
     def of_rows(self, masks: np.ndarray, parameters: np.ndarray) -> np.ndarray:

@@ -82,6 +82,15 @@ def test_mistyped_labels_change_neither_the_metric_nor_the_subset(n_mistyped):
     assert (result.search.metric, result.features.selected) == ("accuracy", ["x0", "x1"])
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("metric", ["r2", "mae"])
+def test_the_target_s_unit_changes_no_choice(metric):
+    frame, spec = noise(80, 4), {"metric": metric, "max_features": 1, "validation": NO_VALIDATION}
+    usual, huge = (run(frame.assign(**{"class": unit * np.sin(3 * frame.x2)}), **spec) for unit in (1, 2.0**300))
+    assert usual.features.selected == huge.features.selected == ["x2"]
+    assert usual.parameters["gamma"] == huge.parameters["gamma"]
+
+
 def test_many_weak_columns_are_kept():
     frame = planted(1000, 30, useful=15, shift=0.3)
     assert len(set(selected(frame)) & set(frame.columns[:15])) >= 13
