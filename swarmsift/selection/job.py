@@ -30,6 +30,7 @@ from .warnings import warnings_for
 _SEARCH_SHARE = 0.8  # of an outer fold's time; tuning the baseline and the judges gets the rest
 _EVIDENCE_SHARE = 0.3  # of one split's time, which is kept back for what follows the last
 _TRIAL_SHARE = 0.04  # of the searches' evaluations, at least, that the ranking may add
+_TRIALS_AFTER_A_RANKING = 8  # an optimizer that ranks makes few evaluations, and takes longer than they tell
 
 
 class Finished(NamedTuple):
@@ -145,7 +146,10 @@ class _Job:
 
     def _ranking(self, final: Outcome) -> list[RankedColumn]:
         evaluations = sum(search.standing().evaluations for search in self.searches)
-        return ranking(self.rows[0], final.choice, final.by_rank, _TRIAL_SHARE * evaluations, self.seconds_left)
+        most_trials = _TRIAL_SHARE * evaluations
+        if final.by_rank is not None:
+            most_trials = max(most_trials, _TRIALS_AFTER_A_RANKING)
+        return ranking(self.rows[0], final.choice, final.by_rank, most_trials, self.seconds_left)
 
     def run(self) -> Finished:
         plan = self.plan

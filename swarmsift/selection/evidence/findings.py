@@ -24,7 +24,7 @@ _MOST_ADDED = 5
 _MOST_SIMILAR = 3
 _KEPT_AT_ONCE = 100
 _WORTH_ADDING = 1e-3  # a p-value
-_FEWEST_TRIALS = 8
+_FEWEST_TRIALS = 2
 _AFFORDABLE_WORK = 10 * NEGLIGIBLE_WORK
 _MOST_AFFORDABLE_TRIALS = 100
 
@@ -130,8 +130,9 @@ class Findings:
             own = held_out_columns.of_features(self._mask(block))
             self.beside_the_kept[np.sort(block)] = alone(own, lacking.residuals, weights, self._rng)
 
+        n_added = min(_MOST_ADDED, n_trials - 1)
         promising = np.flatnonzero(~self.kept & (self.beside_the_kept < _WORTH_ADDING))
-        additions = list(promising[np.argsort(self.beside_the_kept[promising], kind="stable")][:_MOST_ADDED, None])
+        additions = list(promising[np.argsort(self.beside_the_kept[promising], kind="stable")][:n_added, None])
         if additions:
             for block, having in zip(additions, ablation.trials(flipped(additions))):
                 record(block, having, whole)
