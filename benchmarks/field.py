@@ -25,7 +25,7 @@ from tests.support.tables import NO_VALIDATION, codes
 
 from .common import heading, row
 from .field_tables import SUITES, published
-from .jobs import default_job, mean_auc, true_scores
+from .jobs import default_job, has_classes, mean_auc, true_scores
 
 TREES = {
     "n_estimators": 200,
@@ -41,10 +41,6 @@ TREES = {
     "n_jobs": 1,
     "verbose": -1,
 }
-
-
-def has_classes(table: pd.DataFrame) -> bool:
-    return table["class"].dtype.kind != "f"
 
 
 def trees_for(table: pd.DataFrame):

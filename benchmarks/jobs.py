@@ -18,10 +18,14 @@ from tests.support.tables import table_of
 warm_up_once = cache(warm_up)  # in each process, so that no job's time includes loading the kernels
 
 
-def default_job(frame: pd.DataFrame, seed: int, **spec) -> tuple[Plan, Result]:
+def has_classes(table: pd.DataFrame) -> bool:
     """A target of floats is a regression."""
+    return table["class"].dtype.kind != "f"
+
+
+def default_job(frame: pd.DataFrame, seed: int, **spec) -> tuple[Plan, Result]:
     warm_up_once()
-    task = "regression" if frame["class"].dtype.kind == "f" else "classification"
+    task = "classification" if has_classes(frame) else "regression"
     plan = make_plan(table_of(frame), Spec.parse({"seed": seed, "task": task, **spec}))
     return plan, run_plan(plan, Control(1)).result
 

@@ -13,7 +13,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from swarmsift.selection.warm_up import warm_up
 from tests.support.tables import NO_VALIDATION, run
 
 from .common import heading, load, parser, row, timed
@@ -92,7 +91,6 @@ def main() -> None:
     options.add_argument("--peer", action="store_true", help="run RFECV, or on the imbalanced tables issa, too")
     arguments = options.parse_args()
     seeds = range(*arguments.seeds)
-    warm_up()
     for suite in arguments.suites:
         if suite == "imbalanced":
             imbalanced(arguments.data, seeds, ["auto", "issa"] if arguments.peer else ["auto"])

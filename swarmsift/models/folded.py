@@ -9,7 +9,7 @@ import numpy as np
 
 from swarmsift.tables.encoding import Encoding
 from swarmsift.tables.separation import per_feature
-from swarmsift.tables.splits import TRAIN_ONLY
+from swarmsift.tables.splits import TRAIN_ONLY, training_rows
 from swarmsift.tables.tasks import Classification, Task
 
 from .batch import Rows
@@ -127,7 +127,7 @@ class FoldedRows:
 
     def trains(self, fold: int) -> np.ndarray:
         """Which rows a fold trains on."""
-        return self.rows.folds < fold if self.rows.ordered else self.rows.folds != fold
+        return training_rows(self.rows.folds, fold, self.rows.ordered)
 
     def training_weights(self, trains: np.ndarray | slice = slice(None)) -> np.ndarray:
         """Of those rows, with the classes balanced among them if that is asked for."""

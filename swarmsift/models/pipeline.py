@@ -10,7 +10,7 @@ from threadpoolctl import ThreadpoolController
 
 from swarmsift.control import Control
 from swarmsift.tables.encoding import Encoding, RawEncoding
-from swarmsift.tables.splits import TRAIN_ONLY
+from swarmsift.tables.splits import training_rows
 from swarmsift.threads import map_on
 
 from .contract import Model, Outputs, Predictor
@@ -108,7 +108,7 @@ def held_out_scores(
     data = examples.encoded(recipe)[1]
 
     def scores_of(fold: int) -> np.ndarray:
-        trains = (folds >= TRAIN_ONLY) & (folds < fold if ordered else folds != fold)
+        trains = training_rows(folds, fold, ordered)
         predictor = recipe.model.fit(data.single_split(np.flatnonzero(trains)), recipe.parameters, control)
         return predictor.predict(data.rows.matrix[:, folds == fold].T.astype(float)).values
 

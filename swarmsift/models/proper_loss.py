@@ -43,13 +43,10 @@ class ProperLoss:
             class_weights = np.minimum(sizes, FEWEST_ROWS_OF_FULL_WEIGHT)
             self.weights = self.weights * class_weights[self.truth] / np.bincount(self.truth, self.weights)[self.truth]
 
-    def estimates(self, batch: Batch, natural: bool = False) -> np.ndarray:
-        """Probabilities, as (candidates, rows, classes), or numbers, as (candidates, rows).
-
-        `natural` probabilities are true to the classes' own shares, whatever the metric.
-        """
+    def estimates(self, batch: Batch) -> np.ndarray:
+        """Probabilities under `weights`, as (candidates, rows, classes), or numbers, as (candidates, rows)."""
         data = self.validator.data
-        if natural or data.is_regression:
+        if data.is_regression:
             return self.validator.held_out_outputs(batch)
         return self_calibrated(batch.outputs[:, data.held_out], self.truth, self.weights, data.rows.n_classes)
 

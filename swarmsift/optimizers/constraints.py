@@ -30,10 +30,15 @@ class Constraints(NamedTuple):
             total_cost=float(n_features),
         )
 
+    @property
+    def smallest(self) -> int:
+        """The size of the smallest allowed subset."""
+        return max(self.fewest, int(self.forced.sum()))
+
     def cheapest(self) -> np.ndarray:
         """The features of the allowed subset that costs least."""
         forced_then_by_cost = np.lexsort((self.costs, ~self.forced))
-        return forced_then_by_cost[: max(self.fewest, self.forced.sum())]
+        return forced_then_by_cost[: self.smallest]
 
     def check(self) -> None:
         """Raise InvalidInput if no subset is allowed."""

@@ -59,8 +59,7 @@ def with_truth(rows: TrainingRows, held: np.ndarray, scores: np.ndarray) -> Held
 
 def decision_from(plan: Plan, choice: Choice, held_out: HeldOutScores) -> Decision:
     assert isinstance(plan.task, Classification)
-    threshold = None if plan.spec.threshold == "auto" else plan.spec.threshold
-    return Decision.learn(plan.task, held_out, _label_metric(plan), choice.recipe.balanced, threshold)
+    return Decision.learn(plan.task, held_out, _label_metric(plan), choice.recipe.balanced, plan.fixed_threshold)
 
 
 def calibrated(rows: TrainingRows, choice: Choice, seconds: float, must_finish: bool = True) -> Choice:

@@ -69,6 +69,10 @@ class Plan:
     def balanced(self) -> bool:
         return self.spec.class_weight == "balanced"
 
+    @property
+    def fixed_threshold(self) -> float | None:
+        return None if self.spec.threshold == "auto" else self.spec.threshold
+
     def values(self, features: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """(the features' table columns, rows)."""
         positions = self.candidates.positions[self.candidates.columns_of(features)]

@@ -9,7 +9,7 @@ from swarmsift.control import Stop
 from swarmsift.models import tuning
 from swarmsift.models.batch import Batch
 from swarmsift.models.proper_loss import ProperLoss
-from swarmsift.optimizers.auto.ladder import leading
+from swarmsift.optimizers.ladder import leading
 
 from .calibrating import decision_from, with_truth
 from .held_out_metrics import scores_with_intervals

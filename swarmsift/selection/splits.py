@@ -7,7 +7,7 @@ import numpy as np
 
 from swarmsift.errors import InvalidInput, quoted
 from swarmsift.models.folded import fewest_training_rows
-from swarmsift.tables.splits import UNUSED, RowSet, sample, split
+from swarmsift.tables.splits import UNUSED, RowSet, sample, split, training_rows
 from swarmsift.tables.table import Table
 from swarmsift.tables.tasks import Classification, Task
 
@@ -118,7 +118,7 @@ def make_splits(rows: RowSet, spec: SettledSpec) -> list[Split]:
         folds = split(rows, scheme, Stream.OUTER_FOLDS.generator(spec.seed, repeat))
         first_number = splits[-1].number + 1
         for fold in np.unique(folds[testable & (folds >= 0)]).tolist():
-            trains = (folds != UNUSED) & (folds != fold if rows.order is None else folds < fold)
+            trains = training_rows(folds, fold, rows.order is not None)
             test = every_row[testable & (folds == fold)]
             splits.append(_split(rows, spec, first_number + fold, every_row[trains], test))
     if len(splits) == 1:

@@ -150,6 +150,13 @@ class Rescale(Step):
         return op("Div", op("Sub", cells, self.means), self.units)
 
 
+def standardised(cells: np.ndarray) -> np.ndarray:
+    """Along the last axis, in their own precision. A constant is only centred."""
+    centred = cells - cells.mean(axis=-1, keepdims=True)
+    spreads = centred.std(axis=-1, keepdims=True)
+    return centred / np.where(spreads > 0, spreads, 1)
+
+
 def learn_and_apply(numbers: np.ndarray, scaling: str) -> list[Step]:
     """The steps of a scaling, each learnt from what the one before made of `numbers`."""
     steps: list[Step] = []

@@ -135,6 +135,11 @@ def split(rows: RowSet, scheme: int | float | str, rng: np.random.Generator) -> 
     return folds
 
 
+def training_rows(folds: np.ndarray, fold: int, ordered: bool) -> np.ndarray:
+    """A mask of the rows that `fold` trains on: the other folds, or if they are `ordered` the earlier ones."""
+    return (folds != UNUSED) & (folds < fold if ordered else folds != fold)
+
+
 def sample(strata: np.ndarray, most: int, rng: np.random.Generator) -> np.ndarray:
     """At most `most` row numbers, in order, with the strata in proportion but no small one lost."""
     if len(strata) <= most:

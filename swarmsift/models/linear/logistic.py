@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swarmsift.compiled import inline, inner, kernel
+from swarmsift.compiled import inner, kernel
 from swarmsift.control import Control
 from swarmsift.models.batch import PENDING, SOUND, Batch, Rows
 from swarmsift.models.contract import Worker
 from swarmsift.models.estimators import untaken_candidates
 from swarmsift.models.folded import FoldedRows
+from swarmsift.models.kernels.folds import trains_on
 from swarmsift.models.kernels.signals import is_halted
 from swarmsift.models.pipeline import one_blas_thread
 from swarmsift.tables.splits import TRAIN_ONLY
@@ -40,11 +41,6 @@ class HeldOut(NamedTuple):
     outputs: np.ndarray
 
 
-@inline
-def _trains(folds: Folds, fold: int, row: int) -> bool:
-    return folds.folds[row] < fold if folds.ordered else folds.folds[row] != fold
-
-
 @inner
 def _weigh_rows(folds: Folds, fold: int, loss: Loss) -> tuple[int, float]:
     """As `FoldedRows.training_weights` does. Returns the number of classes that train, and the total weight."""
@@ -52,7 +48,7 @@ def _weigh_rows(folds: Folds, fold: int, loss: Loss) -> tuple[int, float]:
     for label in range(len(totals)):
         totals[label] = 0
     for row in range(len(folds.labels)):
-        weight = folds.weights[row] * _trains(folds, fold, row)
+        weight = folds.weights[row] * trains_on(folds, fold, row)
         loss.weights[row] = weight
         totals[min(folds.labels[row], len(totals) - 1)] += weight  # a row with no label never trains
     n_seen, whole = 0, 0.0

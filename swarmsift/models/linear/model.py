@@ -12,6 +12,7 @@ from swarmsift.models.contract import Predictor, RankingModel, Worker
 from swarmsift.models.folded import FoldedRows
 from swarmsift.models.pipeline import one_blas_thread
 from swarmsift.models.space import Parameter, Space
+from swarmsift.tables.scaling import standardised
 from swarmsift.threads import Scratch
 
 from . import logistic, ridge
@@ -60,10 +61,7 @@ class LinearModel(RankingModel):
     def importances(self, data: FoldedRows, mask: np.ndarray, control: Control) -> np.ndarray:
         """The columns are standardised, so that their units do not matter."""
         widths = np.diff(data.rows.offsets)[mask]
-        columns = data.rows.matrix[data.columns_of(mask)].astype(float)
-        columns -= columns.mean(axis=1, keepdims=True)
-        spreads = columns.std(axis=1, keepdims=True)
-        columns /= np.where(spreads > 0, spreads, 1)
+        columns = standardised(data.rows.matrix[data.columns_of(mask)].astype(float))
         importances = np.zeros(len(mask))
         with one_blas_thread():
             fit = self._ranking_fit(data, columns, len(columns) + _RANKING_SHRINKAGE * data.n_rows, control)

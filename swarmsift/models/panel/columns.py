@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from swarmsift.models.batch import Rows
+from swarmsift.tables.scaling import standardised
 
 _MOST_DUMMIES = 4
 _MEAN_FOLDS = 5
@@ -24,14 +25,12 @@ class Columns(NamedTuple):
 
     @classmethod
     def of(cls, owners: np.ndarray, cells: np.ndarray) -> Self:
-        centred = cells - cells.mean(axis=1, keepdims=True)
-        spreads = centred.std(axis=1, keepdims=True)
         ranks = np.empty(cells.shape, np.float32)
         for own_ranks, own_cells, order in zip(ranks, cells, cells.argsort(axis=1)):
             ranked = own_cells[order]
             own_ranks[order] = ranked.searchsorted(ranked, "left") + ranked.searchsorted(ranked, "right")
         ranks = (ranks / cells.shape[1] - 1) * _LARGEST_RANK
-        return cls(owners, (centred / np.where(spreads > 0, spreads, 1)).astype(np.float32), ranks)
+        return cls(owners, standardised(cells).astype(np.float32), ranks)
 
     def of_features(self, mask: np.ndarray) -> "Columns":
         kept = mask[self.owners]

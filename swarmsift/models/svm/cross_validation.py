@@ -8,9 +8,10 @@ import numpy as np
 
 from swarmsift.compiled import inline, inner, kernel
 from swarmsift.models.batch import FRAGILE, PENDING, SOUND, UNCONVERGED, Batch, Rows
+from swarmsift.models.kernels.folds import trains_on
 from swarmsift.models.kernels.signals import is_halted, take_ticket
 
-from .fits import empty_cache, in_folds, start_fit, trains_on
+from .fits import empty_cache, in_folds, start_fit
 from .memory import Classes, Fit, Workspace
 from .row_cache import RowCache
 from .smo import TOLERANCE, Dual, start_from_zero

@@ -53,12 +53,6 @@ def in_folds(fit: Fit, first: int, end: int) -> Fit:
 
 
 @inline
-def trains_on(rows: Rows, fold: int, row: int) -> bool:
-    own_fold = rows.folds[row]
-    return own_fold < fold if rows.ordered else own_fold != fold
-
-
-@inline
 def empty_cache(
     rows: Rows, work: Workspace, fit: Fit, members: np.ndarray, first_start: int, first_size: int, second_start: int
 ) -> RowCache:

@@ -4,9 +4,10 @@ import numpy as np
 
 from swarmsift.compiled import inline, inner, kernel
 from swarmsift.models.batch import SOUND, UNCONVERGED, Batch, Rows
+from swarmsift.models.kernels.folds import trains_on
 from swarmsift.models.kernels.signals import is_halted, take_ticket
 
-from .fits import empty_cache, start_fit, trains_on
+from .fits import empty_cache, start_fit
 from .memory import Classes, Workspace
 from .smo import Dual, start_from_zero
 from .solver import find_intercept, solve, warm_start

@@ -7,11 +7,11 @@ from swarmsift.models import tuning
 from swarmsift.models.climbing import Climb
 from swarmsift.models.pipeline import one_blas_thread
 from swarmsift.models.svm.model import ANY_GAMMA
-from swarmsift.optimizers.auto.ladder import cheaper, leading
 from swarmsift.optimizers.auto.size_choice import SIZE_WEIGHT
 from swarmsift.optimizers.auto.size_study import SizeStudy, spare_evaluations
 from swarmsift.optimizers.auto.swaps import swapped
 from swarmsift.optimizers.contract import Optimizer
+from swarmsift.optimizers.ladder import cheaper, leading
 from swarmsift.optimizers.search import Budget
 from swarmsift.optimizers.subset_search import SubsetSearch
 from swarmsift.schemas import Strict

@@ -5,6 +5,7 @@ import numpy as np
 from swarmsift.models.batch import Rows
 from swarmsift.models.panel.columns import is_category
 from swarmsift.optimizers.constraints import Constraints
+from swarmsift.tables.scaling import standardised
 
 _MOST_COMPARED = 3000  # features; among more, only exact copies are found
 _SAMPLED_ROWS = 200
@@ -20,11 +21,6 @@ def _signature(block: np.ndarray) -> int:
     return hash(block.tobytes())
 
 
-def _standardised(cells: np.ndarray) -> np.ndarray:
-    centred = cells - cells.mean(axis=-1, keepdims=True, dtype=float)
-    return centred / np.maximum(centred.std(axis=-1, keepdims=True), np.finfo(float).tiny)
-
-
 def _rounding(cells: np.ndarray) -> float:
     """The step to which the column was rounded, as far as its closest values tell."""
     step = np.diff(np.unique(cells)).min(initial=np.inf)
@@ -38,7 +34,7 @@ def _differ_by_rounding_alone(first: np.ndarray, second: np.ndarray) -> bool:
     known = ~first[1:].any(axis=0)
     if not known.any():
         return False
-    one, other = _standardised(first[0, known]), _standardised(second[0, known])
+    one, other = standardised(np.array([first[0, known], second[0, known]], float))
     slope = one @ other / len(one)
     allowed = 0.75 * (_rounding(one) + _rounding(other))  # half a step each, and some for the slope's own error
     return bool(abs(slope) > _LEAST_CORRELATION and np.abs(other - slope * one).max() <= allowed + _FLOAT_ERROR)
@@ -52,7 +48,7 @@ def copies(rows: Rows, limits: Constraints) -> np.ndarray:
     is_copy[np.unique([_signature(block) for block in blocks], return_index=True)[1]] = False
     if len(blocks) <= _MOST_COMPARED:
         step = max(rows.matrix.shape[1] // _SAMPLED_ROWS, 1)
-        sampled = _standardised(rows.matrix[rows.offsets[by_preference], ::step]).astype(np.float32)
+        sampled = standardised(rows.matrix[rows.offsets[by_preference], ::step].astype(float)).astype(np.float32)
         alike = np.abs(sampled @ sampled.T) > _LEAST_CORRELATION * sampled.shape[1]
         for place in np.flatnonzero(np.tril(alike, -1).any(axis=1) & ~is_copy):
             earlier = np.flatnonzero(alike[place, :place] & ~is_copy[:place])

@@ -19,9 +19,8 @@ from swarmsift.models.panel.targets import Targets
 from swarmsift.models.proper_loss import ProperLoss
 from swarmsift.models.space import Space
 from swarmsift.optimizers.constraints import Constraints
+from swarmsift.optimizers.ladder import leading, places, rungs
 from swarmsift.tables.splits import TRAIN_ONLY, sample
-
-from .ladder import leading, places, rungs
 
 _MOST_RANKED = 3000  # beyond this most columns would never be tried, so the univariate score makes a first cut
 _LARGEST_FROM_A_FOREST = 40  # it is there to find a few columns among many
@@ -102,17 +101,17 @@ class Elimination:
         ground, held = self._ground, self._held
         folds = np.repeat([TRAIN_ONLY, 0], [len(self._train), len(held)])
         data = self._validator.data.refolded(folds, np.append(self._train, held))
-        loss = ProperLoss(self._validator.on(f"sizes {self._seed}", data))
+        validator = ProperLoss(self._validator.on(f"sizes {self._seed}", data)).validator
         points = self._validator.model.trial_points()
         subsets = leading(ground.limits, rank, ground.sizes(self._route))
         masks = np.repeat(subsets, len(points), axis=0)
         parameters = tuning.to_absolute(data, ground.space, masks, np.tile(points, (len(subsets), 1)))
 
         def squared_errors(batch: Batch) -> np.ndarray:
-            estimates = batch.outputs[:, data.held_out] if data.is_regression else loss.estimates(batch, natural=True)
+            estimates = batch.outputs[:, data.held_out] if data.is_regression else validator.held_out_outputs(batch)
             return ground.targets.errors(ground.targets.from_estimates(estimates), held).astype(np.float32)
 
-        errors = loss.validator.summarise(masks, parameters, squared_errors).values
+        errors = validator.summarise(masks, parameters, squared_errors).values
         self._validator.control.check()
         return errors.reshape(len(subsets), len(points), len(held))
 

@@ -9,13 +9,13 @@ from swarmsift.models.contract import RankingModel
 from swarmsift.models.panel.association import alone
 from swarmsift.models.panel.columns import ColumnSource
 from swarmsift.models.panel.targets import Targets
+from swarmsift.optimizers.ladder import leading, places
 from swarmsift.optimizers.subset_search import SubsetSearch
-from swarmsift.tables.splits import TRAIN_ONLY, sample, split
+from swarmsift.tables.splits import TRAIN_ONLY, sample, split, training_rows
 from swarmsift.threads import map_on
 
 from .copies import copies
 from .elimination import Elimination, Ground, Path, Ranker, Route
-from .ladder import leading, places
 from .size_choice import Curve, fitness_of_sizes, without_lucky_noise
 
 _FOLDS = 5
@@ -52,7 +52,7 @@ def _splits(search: SubsetSearch, rng: np.random.Generator) -> list[Split]:
         n_deals = 2 if len(rows) <= _MOST_ROWS_FOR_A_REPEAT and not model.is_costly else 1
         deals = [split(search.problem.rows[rows], _FOLDS, rng) for _ in range(n_deals)]
     splits = [
-        (rows[folds < fold if data.rows.ordered else folds != fold], rows[folds == fold])
+        (rows[training_rows(folds, fold, data.rows.ordered)], rows[folds == fold])
         for folds in deals
         for fold in np.unique(folds[folds >= 0])
     ]

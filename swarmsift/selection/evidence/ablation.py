@@ -46,7 +46,7 @@ class Ablation:
             batch = self.loss.validator.predict(some, tuning.to_absolute(data, self._space, some, self._relative))
             self._validator.control.check()
             batch.outputs[is_empty] = 0
-            estimates = self.loss.estimates(batch, natural=True)
+            estimates = self.loss.validator.held_out_outputs(batch)  # true to the classes' own shares
             losses = self.loss.of_estimates(self.loss.estimates(batch))
             trials += map(self._trial, batch.outputs[:, data.held_out], estimates, losses)
         return trials

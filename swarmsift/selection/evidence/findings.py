@@ -105,11 +105,10 @@ class Findings:
         return likest, correlations
 
     def _ablate(self, kept: np.ndarray, n_trials: int) -> None:
-        data, spec = self._validator.data, self._rows.plan.spec
+        data = self._validator.data
         space = self._rows.space(self._recipe.model)
         relative = tuning.to_relative(data, space, self.kept, space.points(1, **self._recipe.parameters)[0])
-        threshold = None if spec.threshold == "auto" else spec.threshold
-        ablation = Ablation(self._validator, space, relative, self._targets, threshold)
+        ablation = Ablation(self._validator, space, relative, self._targets, self._rows.plan.fixed_threshold)
         held_out_columns = self._columns.of_rows(data.held_out)
         weights = data.rows.weights[data.held_out]
 

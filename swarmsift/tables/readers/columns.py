@@ -19,14 +19,14 @@ _STRIPE_CELLS = 2_000_000  # surveyed at a time, which bounds the scratch memory
 Verdict = tuple[Kind, str | None]  # and the reason for it
 
 
-def _storable(texts: list[str]) -> list[str]:
+def storable(texts: list[str]) -> list[str]:
     """Without the lone surrogates that JSON can hold and UTF-8 cannot."""
     return [text if text.isascii() else text.encode(errors="replace").decode() for text in texts]
 
 
 def distinct_names(cells: Cells) -> list[str]:
     """A repeated name gets .1, .2 and so on, and an empty one its position."""
-    written = _storable([unicodedata.normalize("NFC", name.strip()) for name in cells.names])
+    written = storable([unicodedata.normalize("NFC", name.strip()) for name in cells.names])
     taken = set(written)
     used = set()
     repeats = Counter[str]()
@@ -166,7 +166,7 @@ def build_table(cells: Cells, names: list[str], asked: dict[int, Kind], target: 
     return Table(
         columns,
         cells.values,
-        levels={names[at]: _storable(texts) for at, texts in cells.texts.items()},
+        levels={names[at]: storable(texts) for at, texts in cells.texts.items()},
         spellings=spellings,
         verbatim=[names[at] for at in sorted(declared | cells.verbatim)],
         units={names[at]: unit for at, unit in cells.units.items() if unit},

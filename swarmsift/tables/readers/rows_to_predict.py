@@ -17,7 +17,7 @@ from swarmsift.tables.table import Column, Table
 
 from . import as_written, numbers
 from .cells import Cells, default_names
-from .columns import build_table, distinct_names
+from .columns import build_table, distinct_names, storable
 from .options import ReadOptions, Request
 from .reader import read_cells
 
@@ -43,7 +43,7 @@ def _as_written(cells: Cells, column: int) -> Ids:
         return [(row[column].strip() or None) if column < len(row) else None for row in rows]
     if column not in cells.texts:
         return [None if math.isnan(value) else number_text(value) for value in values.tolist()]
-    texts = [text.encode(errors="replace").decode() or None for text in cells.texts[column]]
+    texts = [text or None for text in storable(cells.texts[column])]
     return np.array([*texts, None], object)[np.nan_to_num(values, nan=-1).astype(np.int64)].tolist()
 
 

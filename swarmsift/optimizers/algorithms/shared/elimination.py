@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from pydantic import Field
 
+from swarmsift.optimizers.ladder import leading, places
 from swarmsift.optimizers.subset_search import SubsetSearch
 from swarmsift.schemas import Strict
 
@@ -20,10 +21,7 @@ class EliminationParams(Strict):
 def eliminate(search: SubsetSearch, merit_within: Merit, params: EliminationParams) -> None:
     """Drop the features of least merit round by round, then evaluate the nested subsets."""
     survival, sizes = _drop_in_rounds(search, merit_within, params)
-    ranks = np.argsort(np.argsort(-survival, kind="stable"))  # 0 for the feature that lasted longest
-    masks = ranks < _affordable_sizes(search, sizes)[:, None]
-    search.constraints.repair(masks, np.tile(survival, (len(masks), 1)))
-    search.evaluate_masks(masks)
+    search.evaluate_masks(leading(search.constraints, places(survival), _affordable_sizes(search, sizes).tolist()))
 
 
 def _drop_in_rounds(
@@ -31,7 +29,7 @@ def _drop_in_rounds(
 ) -> tuple[np.ndarray, list[int]]:
     """Returns each feature's survival, which is higher the later it left, and the subset sizes on the way."""
     forced = search.constraints.forced
-    fewest = max(search.constraints.fewest, int(forced.sum()))
+    fewest = search.constraints.smallest
     reserved_fits = max((1 - _RANKING_SHARE) * search.fits_left, search.validator.n_folds)
     mask = np.ones(search.n_features, bool)
     survival = np.zeros(search.n_features)

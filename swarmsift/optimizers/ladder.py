@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from swarmsift.optimizers.constraints import Constraints
+from .constraints import Constraints
 
 _PRICES = 4
 
 
 def rungs(limits: Constraints, n_features: int) -> list[int]:
     """From `n_features` down to the fewest allowed, closer together where they are small. The cap is one of them."""
-    fewest = max(limits.fewest, int(limits.forced.sum()))
+    fewest = limits.smallest
     sizes = [max(n_features, fewest)]
     while (size := sizes[-1]) > fewest:
         ratio = 0.8 if size <= 40 else 0.7 if size < 200 else 0.6
