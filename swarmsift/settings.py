@@ -46,6 +46,8 @@ class Settings(BaseSettings, Limits):
     allowed_hosts: Annotated[list[str], NoDecode, _COMMA_SEPARATED] = []
     callback_hosts: Annotated[list[str], NoDecode, _COMMA_SEPARATED] = []
     callback_secret: SecretStr | None = None
+    request_memory_bytes: int | None = Field(None, gt=0)
+    request_time_limit_s: float = Field(600, gt=0)
     max_queued_jobs: int = Field(10_000, gt=0)
     retention_days: float | None = Field(None, gt=0)
     cores: int | None = Field(None, gt=0)

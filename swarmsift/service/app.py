@@ -15,6 +15,7 @@ from swarmsift.settings import Settings
 
 from . import about
 from .comparisons import routes as comparison_routes
+from .comparisons.schemas import ComparisonRequest
 from .datasets import routes as dataset_routes
 from .errors import Problem, documented_errors, handle_errors
 from .gate import Gate
@@ -58,7 +59,10 @@ def create_app(settings: Settings) -> FastAPI:
     @cache
     def openapi() -> dict[str, Any]:
         document = generate_openapi()
-        document["components"]["schemas"]["Problem"] = Problem.model_json_schema()
+        for model in (Problem, ComparisonRequest):  # FastAPI parses neither, and so does not list them
+            schema = model.model_json_schema(ref_template="#/components/schemas/{model}")
+            schema.pop("$defs", None)
+            document["components"]["schemas"][model.__name__] = schema
         document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
         document["security"] = [{}, {"key": []}]  # only where the operator has set keys
         return document

@@ -176,7 +176,8 @@ class Deployment:
     def environment(self, data_dir):
         environment = clean_environment(data_dir=data_dir, **self.settings)
         if self.hold_file:
-            environment["PYTHONPATH"] = str(Path(__file__).with_name("holding"))
+            folders = [str(Path(__file__).with_name("holding")), environment.get("PYTHONPATH")]
+            environment["PYTHONPATH"] = os.pathsep.join(filter(None, folders))
             environment["HOLD_JOBS_FILE"] = str(self.hold_file)
         return environment
 
