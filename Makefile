@@ -9,7 +9,7 @@ demo: setup
 	$(BIN)/python examples/demo.py $(PORT)
 
 # Two test processes share the cores, where the thread pools of BLAS and OpenMP would only spin.
-test: setup
+test: setup $(BIN)/openapi-python-client
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadgroup
 
 lint: $(VENV)/installed
@@ -29,6 +29,12 @@ $(VENV)/compiled: $(VENV)/installed $(wildcard swarmsift/models/*/*.py)
 	@echo "Compiling the kernels; this takes a minute or two, once."
 	$(BIN)/python -m swarmsift.service.preload
 	touch $@
+
+# The tests generate a client with it. It needs an older httpx than ours, so it has an environment of its own.
+$(BIN)/openapi-python-client: | $(VENV)/installed
+	$(PYTHON) -m venv $(VENV)/generator
+	$(VENV)/generator/bin/pip install -q openapi-python-client
+	ln -sf ../generator/bin/openapi-python-client $@
 
 openapi: $(VENV)/installed
 	$(BIN)/python -m swarmsift.service.app > openapi.json
