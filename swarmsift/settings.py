@@ -51,6 +51,7 @@ class Settings(BaseSettings, Limits):
     max_queued_jobs: int = Field(10_000, gt=0)
     retention_days: float | None = Field(None, gt=0)
     cores: int | None = Field(None, gt=0)
+    memory_bytes: int | None = Field(None, gt=0)
     lease_s: float = Field(10, ge=2)
     log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(str.upper)] = "INFO"
 

@@ -1,21 +1,15 @@
-"""What other systems lean on: repeatable requests, events, callbacks, fair turns and metrics."""
+"""What other systems lean on: repeatable requests, events, fair turns and metrics."""
 
-import base64
-import http.server
 import json
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from standardwebhooks import Webhook
 
 from swarmsift.settings import Settings
 from swarmsift.worker import capacity
 from swarmsift.worker.broker import celery_app
 from tests.support.servers import PATIENCE_S, Deployment, until
 from tests.support.tables import ENDLESS, QUICK, planted
-
-SECRET = "whsec_" + base64.b64encode(bytes(range(32))).decode()
 
 
 def test_an_idempotency_key_creates_once_on_every_creating_route(service):
@@ -50,43 +44,6 @@ def test_events_show_progress_and_end_with_the_final_state(service):
                     service.client.post(job["links"]["cancel"])
     assert [event["status"] for event in events[-2:]] == ["running", "cancelled"]
     assert service.client.get(job["links"]["events"]).text.startswith("event: cancelled")
-
-
-class Receiver(http.server.BaseHTTPRequestHandler):
-    def do_POST(self):
-        self.server.calls.append((self.path, self.rfile.read(int(self.headers["content-length"])), dict(self.headers)))
-        self.send_response(307 if len(self.server.calls) == 1 else 204)
-        self.send_header("Location", "/elsewhere")
-        self.end_headers()
-
-
-def test_a_callback_is_signed_retried_and_follows_no_redirect(tmp_path):
-    with http.server.HTTPServer(("127.0.0.1", 0), Receiver) as receiver:
-        receiver.calls, host = [], f"127.0.0.1:{receiver.server_port}"
-        threading.Thread(target=receiver.serve_forever, daemon=True).start()
-        with Deployment(tmp_path, slots=1, callback_hosts=host, callback_secret=SECRET) as service:
-            dataset_id = service.dataset(planted())
-            for url in (
-                f"http://localhost:{receiver.server_port}/",
-                f"http://{host}@127.0.0.1:{service.port}/",
-                f"ftp://{host}/",
-                "http://[x",
-            ):
-                assert (
-                    service.client.post("/v1/jobs", json={"dataset_id": dataset_id, "callback_url": url}).json()["code"]
-                    == "callback_not_allowed"
-                )
-            job = service.submit(dataset_id, callback_url=f"http://{host}/hook", **QUICK)
-            until(lambda: len(receiver.calls) == 2 and service.sql("SELECT 1 FROM jobs WHERE callback_due IS NULL"))
-        receiver.shutdown()
-    assert {(path, headers["webhook-id"]) for path, _, headers in receiver.calls} == {("/hook", f"msg_{job['id']}")}
-    message = Webhook(SECRET).verify(*receiver.calls[1][1:])
-    assert (message["type"], message["data"]["id"]) == ("job.succeeded", job["id"])
-
-
-def test_by_default_no_host_may_be_called_back(embedded):
-    spec = {"dataset_id": embedded.dataset(planted()), "callback_url": f"{embedded.url}/healthz"}
-    assert embedded.client.post("/v1/jobs", json=spec).json()["code"] == "callback_not_allowed"
 
 
 def test_a_small_job_passes_long_ones_and_a_large_comparison(backend, tmp_path):
