@@ -37,7 +37,7 @@ def mean_auc(truth: pd.Series, classes: list[str], probabilities: np.ndarray) ->
 
 
 def true_scores(plan: Plan, result: Result, unseen: pd.DataFrame) -> dict[str, float]:
-    model = DeliveredModel.fit(training_table(plan, result), result, plan.balanced)
+    model = DeliveredModel.fit(training_table(plan, result), result, plan.balanced, Control())
     predicted, probabilities, _ = model.predict(model.read(table_of(unseen)))
     if probabilities is None:
         return {"r2": r2_score(unseen["class"], predicted)}

@@ -7,11 +7,13 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from swarmsift.progress import Progress
+
+_PAUSE_STEP_S = 0.02
 
 
 class Cancelled(Exception):
@@ -32,8 +34,13 @@ def available_cores() -> int:
     return cpu_count()
 
 
+class _Pauses(NamedTuple):
+    ended_s: float = 0  # the length of those that are over
+    since: float | None = None  # the start of one that lasts
+
+
 class Control:
-    """Any thread may set `threads` or `paused`, call `cancel` or `progress`, and drain `unsaved`.
+    """One other thread may set `threads` or `paused`, call `cancel` or `progress`, and drain `unsaved`.
 
     A job is deterministic, so its checkpoint is only the outcome of each costly call, filed under the call's
     inputs. Resuming runs the job again from its seed and finds those outcomes in `saved`.
@@ -50,12 +57,27 @@ class Control:
         self.saved = saved
         self.spent_s = spent_s
         self.memory = memory
-        self.paused = False
         self.out_of_time = False  # a deadline has cut some work short
         self.unsaved: deque[tuple[bytes, np.ndarray]] = deque()
         self.halt = np.zeros(1, np.int64)  # compiled loops read this
         self.progress: Callable[[], Progress] = Progress
         self._cancelled = False
+        self._pauses = _Pauses()
+
+    @property
+    def paused(self) -> bool:
+        return self._pauses.since is not None
+
+    @paused.setter
+    def paused(self, paused: bool) -> None:
+        now = time.perf_counter()
+        ended_s, since = self._pauses
+        self._pauses = _Pauses(ended_s if since is None else ended_s + now - since, now if paused else None)
+
+    def clock(self) -> float:
+        """Seconds that stand still during a pause. All of a job's time is measured by them."""
+        ended_s, since = self._pauses
+        return (time.perf_counter() if since is None else since) - ended_s
 
     def cancel(self) -> None:
         self._cancelled = True
@@ -67,7 +89,7 @@ class Control:
 
     def raise_if_cancelled(self) -> None:
         while self.paused and not self.halt[0]:
-            time.sleep(0.02)
+            time.sleep(_PAUSE_STEP_S)
         if self._cancelled:
             raise Cancelled
 
@@ -82,18 +104,24 @@ class Control:
         if seconds <= 0:
             self.out_of_time = True
             raise Stop("time_limit")
-        timer = threading.Timer(seconds, self.halt.fill, [1])
-        timer.daemon = True
+        ended = threading.Event()
+        timer = threading.Thread(target=self._halt_at, args=[self.clock() + seconds, ended], daemon=True)
         timer.start()
         try:
             yield
         finally:
-            timer.cancel()
+            ended.set()
             timer.join()
             self.out_of_time |= bool(self.halt[0])
             self.halt[0] = 0
             if self._cancelled:
                 self.halt[0] = 1
+
+    def _halt_at(self, end: float, ended: threading.Event) -> None:
+        while (seconds := end - self.clock()) > 0:
+            if ended.wait(max(seconds, _PAUSE_STEP_S) if self.paused else seconds):
+                return
+        self.halt[0] = 1
 
     def recall(self, compute: Callable[..., np.ndarray], *arguments: Any, key: tuple[Any, ...]) -> np.ndarray:
         if self.saved is None:

@@ -7,6 +7,8 @@ from pydantic_core import from_json
 
 from swarmsift.errors import InvalidInput
 
+_MOST_FAULTS = 20  # that one message names
+
 
 class Documented(BaseModel):
     """What users get. The docstrings of its fields go into the OpenAPI document."""
@@ -29,23 +31,25 @@ class Strict(BaseModel):
         try:
             return cls.model_validate(fields)
         except ValidationError as error:
-            raise invalid_fields([{**fault, "loc": inside + fault["loc"]} for fault in error.errors()]) from None
+            faults = error.errors(include_url=False, include_input=False)[:_MOST_FAULTS]
+            raise invalid_fields([{**fault, "loc": inside + fault["loc"]} for fault in faults]) from None
 
     @classmethod
-    def parse_json(cls, text: str, field: str) -> Self:
+    def parse_json(cls, text: str, field: str | None = None) -> Self:
+        """`field` names the text, unless it is a request's whole body."""
         try:
             fields = from_json(text.encode(errors="replace"))
         except ValueError as error:
             raise InvalidInput(
-                "invalid_json", f'{field} is not JSON: {error}. An example is {{"max_features": 10}}.'
+                "invalid_json", f'{field or "The body"} is not JSON: {error}. An example is {{"max_features": 10}}.'
             ) from None
-        return cls.parse(fields, (field,))
+        return cls.parse(fields, (field,) if field else ())
 
 
 def invalid_fields(faults: list[Any]) -> InvalidInput:
     """One sentence for each field that Pydantic refused. A union reports its field once per member."""
     messages: dict[str, list[str]] = {}
-    for fault in faults[:20]:
+    for fault in faults[:_MOST_FAULTS]:
         steps = [str(step) for step in fault["loc"]]
         path = [step for step in steps if "[" not in step and not step.startswith("constrained-")]
         message = "unknown field" if fault["type"] == "extra_forbidden" else fault["msg"].removeprefix("Value error, ")

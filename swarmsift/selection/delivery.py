@@ -1,6 +1,6 @@
 """The pipeline that users get.
 
-A job keeps the rows that it trains on, not the fitted pipeline: that outlives any version of any library.
+A job keeps the rows that it trains on beside the fitted pipeline: they outlive any version of any library.
 """
 
 from dataclasses import dataclass, replace
@@ -10,8 +10,8 @@ import numpy as np
 
 from swarmsift.control import Control
 from swarmsift.metrics.calibration import Calibration
+from swarmsift.models import storage
 from swarmsift.models.decision import Decision
-from swarmsift.models.exports.inputs import inputs_of
 from swarmsift.models.pipeline import Examples, Pipeline, Predictions, Recipe, held_out_scores
 from swarmsift.models.registry import models
 from swarmsift.tables.new_rows import NewRows, read_new_rows
@@ -22,7 +22,9 @@ from swarmsift.threads import release_large_buffers
 
 from .calibrating import FOLDS
 from .plan import Plan
-from .result import Result
+from .result import Features, Result
+
+_SKETCHED_ROWS = 500
 
 
 def training_table(plan: Plan, result: Result) -> Table:
@@ -74,39 +76,73 @@ def _decision(result: Result, recipe: Recipe, examples: Examples, control: Contr
     return Decision(Calibration(stored.slope, np.array(stored.biases)), shifts, result.threshold)
 
 
+def _sketch(cells: np.ndarray) -> np.ndarray:
+    """Evenly spaced ranks of a column, which keep its least and greatest value and its share of gaps."""
+    if len(cells) <= _SKETCHED_ROWS:
+        return cells
+    known = np.sort(cells[~np.isnan(cells)])
+    n_known = _SKETCHED_ROWS * len(known) // len(cells)
+    ranks = np.linspace(0, len(known) - 1, max(n_known, min(len(known), 2))).round().astype(int)
+    return np.append(known[ranks], np.full(_SKETCHED_ROWS - len(ranks), np.nan))
+
+
+def _first_identifier(features: Features) -> str | None:
+    """The id column of a job of version 1, whose training table does not name it."""
+    return next((name for name, reason in features.excluded.items() if reason.startswith("identifier")), None)
+
+
 @dataclass(frozen=True)
 class DeliveredModel:
-    training: Table  # the selected columns, then the target
+    training: Table  # a sketch of the selected columns, then of the target, by which new rows are read
+    columns: list[str]  # all that the dataset had, apart from its target
     pipeline: Pipeline
 
     @classmethod
-    def fit(cls, training: Table, result: Result, balanced: bool) -> Self:
+    def fit(cls, training: Table, result: Result, balanced: bool, control: Control) -> Self:
         marks_gaps = result.version > 1  # as the pipeline that its metrics describe did
         recipe = Recipe(models(result.task)[result.classifier], result.parameters, result.scaling, balanced, marks_gaps)
-        examples, control = _examples(training, result), Control()
+        examples = _examples(training, result)
         try:
             pipeline = Pipeline.fit(recipe, examples, _decision(result, recipe, examples, control), control)
         finally:
             release_large_buffers()
         end = len(result.features.selected) + 1
-        return cls(replace(training, columns=training.columns[:end], values=training.values[:end]), pipeline)
+        sketch = replace(
+            training,
+            columns=training.columns[:end],
+            values=np.array([_sketch(cells) for cells in training.values[:end]]),
+            read_as={"id_column": _first_identifier(result.features)} | training.read_as,
+        )
+        return cls(sketch, result.features.columns, pipeline)
+
+    def to_bytes(self) -> bytes:
+        return storage.to_bytes(self)
+
+    @classmethod
+    def from_bytes(cls, content: bytes) -> Self:
+        """Raises UnreadableModel."""
+        return storage.from_bytes(content)
+
+    @property
+    def selected(self) -> list[str]:
+        return list(self.training.positions)[:-1]
 
     @property
     def classes(self) -> list[str]:
         return list(self.pipeline.task.classes)
 
     def read(self, rows: Table) -> NewRows:
-        return read_new_rows(self.training, rows, list(self.training.positions)[:-1])
+        return read_new_rows(self.training, rows, self.selected)
 
-    def predict(self, rows: NewRows) -> Predictions:
-        return self.pipeline.predict(rows.values, Control())
+    def predict(self, rows: NewRows, threads: int | None = None) -> Predictions:
+        return self.pipeline.predict(rows.values, Control(threads))
 
     def to_skops(self) -> bytes:
         from swarmsift.models.exports.skops_file import to_skops  # each export needs only its own library
 
-        return to_skops(self.pipeline, inputs_of(self.pipeline, self.training))
+        return to_skops(self.pipeline, self.training)
 
     def to_onnx(self) -> bytes:
         from swarmsift.models.exports.onnx_file import to_onnx
 
-        return to_onnx(self.pipeline, inputs_of(self.pipeline, self.training))
+        return to_onnx(self.pipeline, self.training)

@@ -1,10 +1,15 @@
-"""A rough guess at a job's cost, good enough to tell a quick job from a long one."""
+"""A rough guess at a job's cost, good enough to tell a quick job from a long one and a large one from a small one."""
 
 from swarmsift.models.work import WORK_PER_SECOND
 
 from .plan import Plan
 
 _MOST_COLUMNS = 2000  # a search on a wider table soon narrows it
+_COPIES_OF_THE_TABLE = 4  # itself, a split's rows, their encoding, and what a model makes of that
+
+
+def memory_bytes(plan: Plan) -> int:
+    return _COPIES_OF_THE_TABLE * plan.table.values.nbytes
 
 
 def core_seconds(plan: Plan) -> float:

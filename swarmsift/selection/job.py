@@ -1,7 +1,6 @@
 """A whole job: the search on all rows, then the same procedure tested on rows that it never saw."""
 
 import contextlib
-import time
 from typing import NamedTuple
 
 import numpy as np
@@ -78,7 +77,7 @@ class _Job:
     def __init__(self, plan: Plan, control: Control) -> None:
         self.plan = plan
         self.control = control
-        self.started = time.perf_counter() - control.spent_s
+        self.started = control.clock() - control.spent_s
         self.rows = [TrainingRows(plan, split, control) for split in plan.splits]
         self.searches = [SplitSearch(rows) for rows in self.rows]
         self.held_out: list[HeldOut] = []
@@ -89,7 +88,7 @@ class _Job:
 
     @property
     def elapsed(self) -> float:
-        return time.perf_counter() - self.started
+        return self.control.clock() - self.started
 
     @property
     def seconds_left(self) -> float:

@@ -1,6 +1,5 @@
 """Runs the optimizer on the training rows of one split."""
 
-import time
 from typing import NamedTuple
 
 import numpy as np
@@ -57,7 +56,7 @@ class SplitSearch:
         return Standing(search.fraction, search.ledger.evaluations, best)
 
     def run(self, seconds: float) -> Outcome:
-        started = time.perf_counter()
+        started = self._rows.control.clock()
         plan, optimizer = self._plan, self._plan.optimizer
         params = optimizer.params.model_validate(plan.spec.optimizer_params)
         handle_rng, optimizer_rng = Stream.SEARCH.generator(plan.spec.seed, self._rows.split.number).spawn(2)
@@ -68,7 +67,7 @@ class SplitSearch:
         )
         stop_reason = "completed"
         try:
-            with self._rows.control.deadline(seconds - (time.perf_counter() - started)):
+            with self._rows.control.deadline(seconds - (self._rows.control.clock() - started)):
                 if search.dimension:
                     optimizer.run(search, optimizer_rng, params)
                 else:
@@ -86,7 +85,7 @@ class SplitSearch:
     def steadied(self, outcome: Outcome, outer_subsets: list[np.ndarray], seconds: float) -> Outcome | None:
         """What `run` gave, brought into line with the outer searches; None if it stands as it is."""
         search, self._to_steady = self._to_steady, None
-        started = time.perf_counter() - outcome.report.seconds
+        started = self._rows.control.clock() - outcome.report.seconds
         steadied = None
         if search and outer_subsets:
             shares = np.mean([np.isin(self._features, subset) for subset in outer_subsets], axis=0)
@@ -99,7 +98,7 @@ class SplitSearch:
         self, search: SubsetSearch, seconds: float, started: float, stop_reason: str, fits: int | None
     ) -> Outcome:
         plan, gives_the_answer = self._plan, search.problem.gives_the_answer
-        winner, front = conclude(search, seconds - (time.perf_counter() - started))
+        winner, front = conclude(search, seconds - (self._rows.control.clock() - started))
         self._standing = self._standing_of(search)._replace(fraction=1.0)
         in_units = search.validator.in_metric_units
         ledger = search.ledger
@@ -115,7 +114,7 @@ class SplitSearch:
             fits=fits,
             cached_fits=ledger.cached_fits,
             unconverged=ledger.unconverged,
-            seconds=time.perf_counter() - started,
+            seconds=self._rows.control.clock() - started,
             stop_reason=stop_reason,
             history=[
                 Improvement(**record._replace(score=in_units(record.score))._asdict()) for record in ledger.history

@@ -1,6 +1,5 @@
 """Predicts a split's held-out rows with what its search found, with all features, and with each judge."""
 
-import time
 from typing import NamedTuple
 
 import numpy as np
@@ -39,23 +38,23 @@ def tuned_rivals(rows: TrainingRows, subset: Choice, seconds: float) -> list[Cho
     plan = rows.plan
     rivals = [(plan.candidates.features, plan.model)]
     rivals += [(subset.features, models(plan.task.name)[name]) for name in plan.spec.validation.classifiers]
-    end = time.perf_counter() + seconds
+    end = rows.control.clock() + seconds
     return [
         subset
         if model is plan.model and len(features) == len(subset.features) == len(plan.candidates.features)
-        else rows.for_judge(model).tuned(features, model, (end - time.perf_counter()) / (len(rivals) - done))
+        else rows.for_judge(model).tuned(features, model, (end - rows.control.clock()) / (len(rivals) - done))
         for done, (features, model) in enumerate(rivals)
     ]
 
 
 def all_calibrated(rows: TrainingRows, choices: list[Choice], seconds: float, must_finish: bool) -> list[Choice]:
     """The first is the subset."""
-    end = time.perf_counter() + seconds
+    end = rows.control.clock() + seconds
     subset = calibrated(rows, choices[0], seconds, must_finish)
     return [
         subset
         if _is_the_same(choice, subset)
-        else calibrated(rows.for_judge(choice.recipe.model), choice, end - time.perf_counter(), must_finish)
+        else calibrated(rows.for_judge(choice.recipe.model), choice, end - rows.control.clock(), must_finish)
         for choice in choices
     ]
 

@@ -1,7 +1,7 @@
 """Every error as an RFC 9457 problem. This is the only place that knows their HTTP statuses."""
 
 from http import HTTPStatus
-from typing import Any, NamedTuple
+from typing import Any
 
 from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
@@ -51,19 +51,19 @@ class Problem(BaseModel):
     detail: str
 
 
-class _Explanation(NamedTuple):
-    status: int
-    code: str
-    detail: str
+class Explained(Exception):
+    """Any error, as the caller is to see it. In this form it can leave a helper process."""
+
+    def __init__(self, status: int, code: str, detail: str) -> None:
+        super().__init__(status, code, detail)
+        self.status = status
+        self.code = code
+        self.detail = detail
 
 
 def _as_invalid_input(error: RequestValidationError) -> InvalidInput:
     # A location starts with "body" or "query", which is no part of the field's name.
     faults = [{**fault, "loc": fault["loc"][1:] or fault["loc"]} for fault in error.errors()]
-    first = faults[0]
-    if first["type"] == "json_invalid":
-        detail = f"The body is not JSON: {first['ctx']['error']} at character {first['loc'][0]}."
-        return InvalidInput("invalid_json", detail)
     return invalid_fields(faults)
 
 
@@ -73,32 +73,34 @@ def _is_disk_full(error: Exception) -> bool:
     return getattr(error, "errno", None) in DISK_FULL
 
 
-def _explain(error: Exception) -> _Explanation:
+def explain(error: Exception) -> Explained:
+    if isinstance(error, Explained):
+        return error
     if isinstance(error, RequestValidationError):
         error = _as_invalid_input(error)
     for kind, status in _STATUSES.items():
         if isinstance(error, kind):
-            return _Explanation(status, error.code, error.detail)
+            return Explained(status, error.code, error.detail)
     if isinstance(error, HTTPException):
         code = "too_large" if error.status_code == 413 else HTTPStatus(error.status_code).name.lower()
-        return _Explanation(error.status_code, code, error.detail)
+        return Explained(error.status_code, code, error.detail)
     if isinstance(error, MemoryError):
         detail = "The service has too little memory for this table. Send fewer rows or columns."
-        return _Explanation(413, "too_large", detail)
+        return Explained(413, "too_large", detail)
     if isinstance(error, ClientDisconnect):
-        return _Explanation(400, "disconnected", "The upload broke off.")
+        return Explained(400, "disconnected", "The upload broke off.")
     if _is_disk_full(error):
         detail = "The service's disk is full, and nothing was stored. Delete old datasets, or add space."
-        return _Explanation(507, "disk_full", detail)
+        return Explained(507, "disk_full", detail)
     if isinstance(error, OUTAGES):
         log.warning("database unavailable", cause=cause(error))
-        return _Explanation(503, "database_unavailable", "The database is not available. Try again shortly.")
+        return Explained(503, "database_unavailable", "The database is not available. Try again shortly.")
     log.error("request failed", exc_info=error)
-    return _Explanation(500, "internal_error", "The service failed; its log has more.")
+    return Explained(500, "internal_error", "The service failed; its log has more.")
 
 
 def problem_response(error: Exception) -> JSONResponse:
-    status, code, detail = _explain(error)
+    status, code, detail = explain(error).args
     detail = detail.encode(errors="backslashreplace").decode()  # it may quote a lone surrogate from the request
     problem = Problem(type="about:blank", title=HTTPStatus(status).phrase, status=status, code=code, detail=detail)
     headers = _HEADERS.get(status, {}) | dict(getattr(error, "headers", None) or {})
@@ -107,8 +109,8 @@ def problem_response(error: Exception) -> JSONResponse:
 
 def handle_errors(app: FastAPI) -> None:
     # Starlette raises again whatever only the handler of Exception caught, so the expected kinds are named.
-    expected = (SwarmsiftError, HTTPException, RequestValidationError, ClientDisconnect, OSError, MemoryError, *OUTAGES)
-    for kind in (*expected, Exception):
+    refusals = (Explained, SwarmsiftError, HTTPException, RequestValidationError, ClientDisconnect)
+    for kind in (*refusals, OSError, MemoryError, *OUTAGES, Exception):
         app.add_exception_handler(kind, lambda _, error: problem_response(error))
 
 

@@ -11,10 +11,10 @@ from sqlalchemy.exc import IntegrityError
 
 from swarmsift.store.idempotency import KeyedRequest, find_created
 
-from .context import Caller
+from .helpers.tasks import Account, Write
 from .uploads import Upload
 
-Body = TypeVar("Body", bound=Upload | BaseModel)
+Asked = TypeVar("Asked", bound=Upload | BaseModel)
 
 
 class Operation(StrEnum):
@@ -37,21 +37,28 @@ def fingerprint(operation: Operation, body: Upload | BaseModel) -> str:
 
 def create_once(
     operation: Operation,
-    create: Callable[[Caller, Body, KeyedRequest | None], str],
-    caller: Caller,
-    body: Body,
+    prepare: Callable[[Account, Asked, KeyedRequest | None], Write[str]],
+    account: Account,
+    asked: Asked,
     key: str | None,
-) -> str:
-    """Return the id of what `create` makes, or of what the same key and request made before.
+) -> Write[str]:
+    """The write gives the id of what it makes, or of what the same key and request made before.
 
-    `create` must remember the keyed request in the transaction that stores its work.
+    The write that `prepare` returns must remember the keyed request in the transaction that stores its work.
     """
     if key is None:
-        return create(caller, body, None)
-    keyed = KeyedRequest(caller.owner, key, fingerprint(operation, body))
-    try:
-        return find_created(caller.database, keyed) or create(caller, body, keyed)
-    except IntegrityError:  # a concurrent request with this key may have committed first
-        if created_id := find_created(caller.database, keyed):
-            return created_id
-        raise
+        return prepare(account, asked, None)
+    keyed = KeyedRequest(account.owner, key, fingerprint(operation, asked))
+    if earlier_id := find_created(account.database, keyed):
+        return Write(lambda: earlier_id)
+    create = prepare(account, asked, keyed)
+
+    def create_unless_beaten() -> str:
+        try:
+            return create.run()
+        except IntegrityError:  # a concurrent request with this key may have committed first
+            if created_id := find_created(account.database, keyed):
+                return created_id
+            raise
+
+    return Write(create_unless_beaten)

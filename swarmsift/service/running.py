@@ -1,7 +1,5 @@
 """Starts and stops what works behind the routes."""
 
-import gc
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -13,19 +11,12 @@ from swarmsift.worker.embedded import LocalSlots
 from swarmsift.worker.housekeeping import start_housekeeping
 
 from .context import Service
+from .helpers.pool import Helpers
 from .jobs.callbacks import CallbackSender
-from .jobs.fitted_models import FittedModels
 from .watcher import Watcher
 
 if TYPE_CHECKING:
     from swarmsift.worker.broker import WorkerNotifier
-
-
-def _preload() -> None:
-    from swarmsift.service.preload import read_and_plan_a_sample
-
-    read_and_plan_a_sample()
-    gc.freeze()
 
 
 def _notifier(settings: Settings) -> "WorkerNotifier | None":
@@ -41,9 +32,9 @@ def running_service(
     settings: Settings, database: Database, slots: LocalSlots, is_closing: Callable[[], bool]
 ) -> Iterator[Service]:
     optimizers()  # a faulty plug-in stops the start
+    helpers = Helpers(settings)
     notifier = _notifier(settings)
     start_housekeeping(database, settings, notifier)
     if settings.callback_hosts:
         CallbackSender(database, settings)
-    threading.Thread(target=_preload, daemon=True).start()
-    yield Service(settings, database, Watcher(database, is_closing), slots, notifier, FittedModels(database))
+    yield Service(settings, database, Watcher(database, is_closing), slots, notifier, helpers)

@@ -1,20 +1,23 @@
-"""Receives a file, as multipart or as the raw body. It is spooled to an unnamed temporary file."""
+"""Finds the file in a request's body, which is multipart or the file itself."""
 
 import asyncio
 import hashlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import PureWindowsPath
-from tempfile import SpooledTemporaryFile
-from typing import IO, Annotated, Any
+from typing import IO, Any
 
-from fastapi import Depends, Request
-from starlette.datastructures import UploadFile
+from starlette.datastructures import FormData, Headers, UploadFile
+from starlette.exceptions import HTTPException
+from starlette.formparsers import MultiPartException, MultiPartParser
 
 from swarmsift.errors import InvalidInput
 from swarmsift.tables.readers.options import ReadOptions
 
-_IN_MEMORY_BYTES = 1024**2
+from .bodies import Body
+
+_BLOCK_BYTES = 4 * 1024**2
 MOST_SPEC_BYTES = 16 * 1024**2  # a spec may name every column of a wide table
 _FILE_FIELDS = ("file", "labels")
 _HOW_TO_SEND = "Send it as curl -F file=@table.csv, or as the body with --data-binary @table.csv."
@@ -39,44 +42,51 @@ class Upload:
         return ReadOptions.parse({name: value for name, value in self.fields.items() if name != "spec" and value != ""})
 
 
-def _is_multipart(request: Request) -> bool:
-    return request.headers.get("content-type", "").lower().startswith("multipart/")
+def _form(body: Body) -> FormData:
+    async def blocks() -> AsyncIterator[bytes]:
+        while block := body.file.read(_BLOCK_BYTES):
+            yield block
+
+    headers = Headers({"content-type": body.content_type})
+    parser = MultiPartParser(headers, blocks(), max_files=4, max_fields=32, max_part_size=MOST_SPEC_BYTES)  # type: ignore[arg-type]
+    try:
+        return asyncio.run(parser.parse())
+    except MultiPartException as error:
+        raise HTTPException(400, error.message) from None
 
 
-async def _field_text(value: UploadFile | str) -> str:
+def _field_text(value: UploadFile | str) -> str:
     """A field may come as a file, as in `curl -F spec=@spec.json`."""
-    if isinstance(value, str):
-        return value
-    content = await value.read(MOST_SPEC_BYTES)
-    return content.decode("utf-8-sig", "replace")
+    return value if isinstance(value, str) else value.file.read(MOST_SPEC_BYTES).decode("utf-8-sig", "replace")
 
 
-async def receive_upload(request: Request) -> AsyncIterator[Upload]:
-    fields = {name: value for name, value in request.query_params.items() if name != "wait"}
-    if not _is_multipart(request):
-        with SpooledTemporaryFile(_IN_MEMORY_BYTES) as body:
-            async for chunk in request.stream():
-                await asyncio.to_thread(body.write, chunk)
-            if not body.tell():
-                raise InvalidInput("empty_file", f"The request has no file, or an empty one. {_HOW_TO_SEND}")
-            body.seek(0)
-            yield Upload(body, fields.pop("name", "upload"), fields)
-        return
-    async with request.form(max_files=4, max_fields=32, max_part_size=MOST_SPEC_BYTES) as form:
-        file = form.get("file")
-        labels = form.get("labels")
-        if not isinstance(file, UploadFile) or isinstance(labels, str) or len(form.getlist("file")) > 1:
-            raise InvalidInput(
-                "file_required", f"file: one uploaded file is required, and labels must be one too. {_HOW_TO_SEND}"
-            )
-        for name, value in form.items():
-            if name not in _FILE_FIELDS:
-                fields[name] = await _field_text(value)
-        file_name = PureWindowsPath(file.filename or "upload").name  # without folders of either kind
-        yield Upload(file.file, fields.pop("name", file_name), fields, labels)
+def _from_form(form: FormData, fields: dict[str, str]) -> Upload:
+    file = form.get("file")
+    labels = form.get("labels")
+    if not isinstance(file, UploadFile) or isinstance(labels, str) or len(form.getlist("file")) > 1:
+        raise InvalidInput(
+            "file_required", f"file: one uploaded file is required, and labels must be one too. {_HOW_TO_SEND}"
+        )
+    fields |= {name: _field_text(value) for name, value in form.items() if name not in _FILE_FIELDS}
+    file_name = PureWindowsPath(file.filename or "upload").name  # without folders of either kind
+    return Upload(file.file, fields.pop("name", file_name), fields, labels)
 
 
-ReceivedUpload = Annotated[Upload, Depends(receive_upload, scope="function")]
+@contextmanager
+def open_upload(body: Body) -> Iterator[Upload]:
+    fields = {name: value for name, value in body.query.items() if name != "wait"}
+    with ExitStack() as files:
+        files.enter_context(body.file)
+        if body.content_type.lower().startswith("multipart/"):
+            form = _form(body)
+            for _, value in form.multi_items():
+                if isinstance(value, UploadFile):
+                    files.enter_context(value.file)
+            yield _from_form(form, fields)
+        elif body.size:
+            yield Upload(body.file, fields.pop("name", "upload"), fields)
+        else:
+            raise InvalidInput("empty_file", f"The request has no file, or an empty one. {_HOW_TO_SEND}")
 
 
 def upload_schema(**extra_fields: Any) -> dict[str, Any]:

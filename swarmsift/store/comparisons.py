@@ -1,12 +1,12 @@
 """Comparisons. One is only a named set of ordinary jobs, so its status is worked out from theirs."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 import sqlalchemy as sa
 
-from . import idempotency, jobs, schema, tables
+from . import idempotency, jobs, schema, specs, tables
 from .database import Database, now
-from .queries import RowPage, newest_first, one, owned
+from .queries import JsonPage, Paging, newest_first, one, owned
 from .schema import UNFINISHED, Status, comparisons
 
 _JOB = schema.jobs.c
@@ -43,15 +43,20 @@ def get(database: Database, *, owner: str, comparison_id: str) -> sa.Row:
 
 
 def page(
-    database: Database, *, owner: str, limit: int, after: str | None, status: Status | None, dataset_id: str | None
-) -> RowPage:
+    database: Database,
+    paging: Paging,
+    as_json: Callable[[sa.Row], bytes],
+    *,
+    status: Status | None,
+    dataset_id: str | None,
+) -> JsonPage:
     """List comparisons with their `status`, and without their summaries."""
     query = _WITHOUT_SUMMARY
     if status:
         query = query.where(query.selected_columns.status == status)
     if dataset_id:
         query = query.where(_has_job(_JOB.dataset_id == dataset_id))
-    return newest_first(database, query, owner=owner, limit=limit, after=after)
+    return newest_first(database, query, sa.func.length(comparisons.c.description), paging, as_json)
 
 
 def count_jobs_by_status(database: Database, comparison_id: str) -> dict[str, int]:
@@ -79,5 +84,6 @@ def delete(database: Database, *, owner: str, comparison_id: str) -> None:
     with database.transaction() as connection:
         job_ids = connection.scalars(delete_jobs).all()
         connection.execute(sa.delete(comparisons).where(comparisons.c.id == comparison_id))
+        specs.erase(connection, comparison_id)
         idempotency.forget(connection, comparison_id)
     tables.erase(database, *job_ids)

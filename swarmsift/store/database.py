@@ -15,7 +15,7 @@ from swarmsift.settings import Settings
 
 from .errors import Unavailable
 
-REVISION = "0001"
+REVISION = "0002"
 _MIGRATION_LOCK = 0x5357_4654  # "SWFT": any number that other programs are unlikely to lock
 _WAIT_FOR_DATABASE_S = 60
 # The last option keeps a frozen process from holding its row locks.

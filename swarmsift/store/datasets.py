@@ -13,10 +13,10 @@ from swarmsift.tables.table import Table
 from . import idempotency, table_format, tables
 from .database import OUTAGES, Database, now
 from .errors import Conflict
-from .queries import RowPage, newest_first, one, owned
+from .queries import JsonPage, Paging, newest_first, one, owned
 from .schema import UNFINISHED, datasets, jobs
 
-_PARTS_PER_TRANSACTION = 64  # at most 128 MB
+_PARTS_PER_TRANSACTION = 16  # at most 32 MB
 
 
 @contextlib.contextmanager
@@ -25,15 +25,16 @@ def storing(
 ) -> Iterator[sa.Connection]:
     """Yields the transaction in which the dataset comes to exist. If that fails, nothing stays behind.
 
-    A large table's parts go first, in several transactions, so that heartbeats can pass between them.
+    A large table's parts go first, in several transactions. Heartbeats pass while the next parts are encoded.
     """
     parts = tables.to_parts(dataset_id, table)
     early_transactions = table.values.size // (_PARTS_PER_TRANSACTION * table_format.PART_CELLS)
     row = {"id": dataset_id, "owner": owner, "created_at": now(), "description": description}
     try:
         for _ in range(early_transactions):
+            encoded = list(itertools.islice(parts, _PARTS_PER_TRANSACTION))
             with database.transaction() as connection:
-                tables.insert(connection, itertools.islice(parts, _PARTS_PER_TRANSACTION))
+                tables.insert(connection, encoded)
         with database.transaction() as connection:
             tables.insert(connection, parts)
             connection.execute(sa.insert(datasets).values(row))
@@ -54,13 +55,14 @@ def get(database: Database, *, owner: str, dataset_id: str) -> sa.Row:
     return one(database.rows(sa.select(datasets).where(owned(datasets, owner, dataset_id))), "dataset", dataset_id)
 
 
-def page(database: Database, *, owner: str, limit: int, after: str | None) -> RowPage:
-    return newest_first(database, sa.select(datasets), owner=owner, limit=limit, after=after)
+def page(database: Database, paging: Paging) -> JsonPage:
+    length = sa.func.length(datasets.c.description)
+    return newest_first(database, sa.select(datasets), length, paging, lambda row: row.description.encode())
 
 
-def load(database: Database, *, owner: str, dataset_id: str) -> Table:
+def stored_table(database: Database, *, owner: str, dataset_id: str) -> table_format.StoredTable:
     one(database.rows(_select_id(owner, dataset_id)), "dataset", dataset_id)
-    return tables.load(database, dataset_id)
+    return tables.stored(database, dataset_id)
 
 
 def warnings(database: Database, dataset_id: str) -> list[Notice]:

@@ -8,6 +8,14 @@ from pydantic import ConfigDict, Field, field_validator
 from swarmsift.selection.spec import Spec
 
 _MOST_METADATA_BYTES = 16_384
+_DEEPEST_METADATA = 64  # JSON libraries give up at about 200, and ours wraps it in further levels
+
+
+def _is_deeper_than(value: Any, levels: int) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    inner = value.values() if isinstance(value, dict) else value
+    return levels == 0 or any(_is_deeper_than(one, levels - 1) for one in inner)
 
 
 class JobOptions(Spec):
@@ -21,6 +29,8 @@ class JobOptions(Spec):
     @field_validator("metadata")
     @classmethod
     def _small_and_plain(cls, metadata: dict[str, Any] | None) -> dict[str, Any] | None:
+        if _is_deeper_than(metadata, _DEEPEST_METADATA):
+            raise ValueError(f"at most {_DEEPEST_METADATA} levels deep")
         if len(json.dumps(metadata, allow_nan=False, ensure_ascii=False).encode()) > _MOST_METADATA_BYTES:
             raise ValueError(f"at most {_MOST_METADATA_BYTES} bytes")
         return metadata

@@ -1,6 +1,6 @@
 """Jobs as their owners see them: create, read, cancel and delete."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -8,11 +8,11 @@ import sqlalchemy as sa
 from swarmsift.errors import InvalidInput
 from swarmsift.progress import Progress
 
-from . import datasets, idempotency, leases, tables
+from . import datasets, idempotency, leases, specs, tables
 from .database import Database, now
 from .errors import Conflict, QueueFull
 from .job_spec import JobSpec
-from .queries import RowPage, newest_first, one, owned
+from .queries import JsonPage, Paging, newest_first, one, owned
 from .schema import QUICK_S, UNFINISHED, Lane, Status, jobs, results
 
 _NO_PROGRESS = Progress().model_dump_json()
@@ -31,11 +31,27 @@ _QUEUED = sa.select(sa.func.count()).where(jobs.c.owner == sa.bindparam("owner")
 _STATES = sa.select(jobs.c.id, jobs.c.status, jobs.c.progress).where(jobs.c.id.in_(sa.bindparam("ids", expanding=True)))
 
 
+class NewJob(NamedTuple):
+    spec: specs.SplitSpec
+    dataset_id: str
+    test_dataset_id: str | None
+    calls_back: bool
+    memory: int  # expected, in bytes
+
+    @classmethod
+    def of(cls, spec: JobSpec, memory: int, large_values: specs.LargeValues) -> "NewJob":
+        return cls(large_values.split(spec), spec.dataset_id, spec.test_dataset_id, bool(spec.callback_url), memory)
+
+    def with_seed(self, seed: int) -> "NewJob":
+        return self._replace(spec=self.spec._replace(small=self.spec.small | {"seed": seed}))
+
+
 class Submission(NamedTuple):
     """Jobs that are queued together."""
 
     owner: str
-    specs: dict[str, JobSpec]  # by job id
+    jobs: dict[str, NewJob]  # by id
+    large_values: specs.LargeValues  # of their specs
     core_seconds: float  # expected, for them all
     most_queued: int  # the owner's limit
 
@@ -46,7 +62,7 @@ class JobState(NamedTuple):
 
 
 def _check_room(connection: sa.Connection, submission: Submission) -> None:
-    count = len(submission.specs)
+    count = len(submission.jobs)
     limit = submission.most_queued
     if count > limit:
         raise InvalidInput(
@@ -58,8 +74,8 @@ def _check_room(connection: sa.Connection, submission: Submission) -> None:
 
 
 def _lock_datasets(connection: sa.Connection, submission: Submission) -> None:
-    specs = submission.specs.values()
-    dataset_ids = {spec.dataset_id for spec in specs} | {spec.test_dataset_id for spec in specs if spec.test_dataset_id}
+    new = submission.jobs.values()
+    dataset_ids = {job.dataset_id for job in new} | {job.test_dataset_id for job in new if job.test_dataset_id}
     for dataset_id in sorted(dataset_ids):  # one order for everyone avoids deadlocks
         datasets.lock(connection, submission.owner, dataset_id, shared=True)
 
@@ -76,33 +92,45 @@ def add(connection: sa.Connection, submission: Submission, comparison_id: str | 
         {
             **shared,
             "id": job_id,
-            "dataset_id": spec.dataset_id,
-            "test_dataset_id": spec.test_dataset_id,
-            "spec": spec.model_dump_json(),
+            **specs.columns(job.spec),
+            "dataset_id": job.dataset_id,
+            "test_dataset_id": job.test_dataset_id,
+            "memory": job.memory,
             "delay": place * _TURN_S,
-            "callback_due": 0 if spec.callback_url else None,
+            "callback_due": 0 if job.calls_back else None,
         }
-        for place, (job_id, spec) in enumerate(submission.specs.items())
+        for place, (job_id, job) in enumerate(submission.jobs.items())
     ]
     connection.execute(_INSERT, rows)
+    submission.large_values.insert(connection, comparison_id or next(iter(submission.jobs)))
 
 
 def get(database: Database, *, owner: str, job_id: str) -> sa.Row:
-    """Return the job with a `result` column, which is None until it has succeeded."""
-    query = sa.select(jobs, results.c.result).outerjoin(results).where(owned(jobs, owner, job_id))
-    return one(database.rows(query), "job", job_id)
+    return one(database.rows(sa.select(jobs).where(owned(jobs, owner, job_id))), "job", job_id)
+
+
+def get_with_result(database: Database, *, owner: str, job_id: str) -> sa.Row:
+    """`result` and its `version` are None until the job has succeeded."""
+    query = sa.select(jobs, results.c.result, results.c.version).outerjoin(results)
+    return one(database.rows(query.where(owned(jobs, owner, job_id))), "job", job_id)
 
 
 def page(
-    database: Database, *, owner: str, limit: int, after: str | None, status: Status | None, dataset_id: str | None
-) -> RowPage:
+    database: Database,
+    paging: Paging,
+    as_json: Callable[[sa.Row], bytes],
+    *,
+    status: Status | None,
+    dataset_id: str | None,
+) -> JsonPage:
     """List jobs without their results."""
     query = sa.select(jobs)
     if status:
         query = query.where(jobs.c.status == status)
     if dataset_id:
         query = query.where(jobs.c.dataset_id == dataset_id)
-    return newest_first(database, query, owner=owner, limit=limit, after=after)
+    length = sa.func.length(jobs.c.spec) + sa.func.length(jobs.c.progress)
+    return newest_first(database, query, length, paging, as_json)
 
 
 def unfinished_among(database: Database, job_ids: Collection[str]) -> dict[str, JobState]:
@@ -127,7 +155,7 @@ def cancel_where(connection: sa.Connection, which: sa.ColumnElement[bool]) -> No
 def cancel(database: Database, *, owner: str, job_id: str) -> sa.Row:
     with database.transaction() as connection:
         cancel_where(connection, owned(jobs, owner, job_id))
-    return get(database, owner=owner, job_id=job_id)
+    return get_with_result(database, owner=owner, job_id=job_id)
 
 
 def delete(database: Database, *, owner: str, job_id: str) -> None:
@@ -135,5 +163,6 @@ def delete(database: Database, *, owner: str, job_id: str) -> None:
         deleted = connection.execute(sa.delete(jobs).where(owned(jobs, owner, job_id)).returning(jobs.c.comparison_id))
         if comparison_id := one(deleted.all(), "job", job_id).comparison_id:
             raise Conflict("job_in_comparison", f"The job belongs to comparison {comparison_id}. Delete that instead.")
+        specs.erase(connection, job_id)
         idempotency.forget(connection, job_id)
     tables.erase(database, job_id)

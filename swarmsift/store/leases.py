@@ -3,7 +3,7 @@ so a job that is delivered twice runs once, and a worker that was given up on ch
 
 import json
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -19,11 +19,9 @@ SaveOutput = Callable[[sa.Connection], None]
 MAX_ATTEMPTS = 3
 _RUNNING = jobs.c.status == Status.RUNNING
 _REQUEUED = {"status": Status.QUEUED, "lease": None, "node": None}
-_NEXT = sa.select(jobs.c.id).where(jobs.c.status == Status.QUEUED).order_by(jobs.c.lane, jobs.c.turn).limit(1)
-_NEXT_UNLOCKED = _NEXT.where(jobs.c.lane <= sa.bindparam("slowest")).with_for_update(skip_locked=True)
 _CLAIM = (
     sa.update(jobs)
-    .where(jobs.c.id == _NEXT_UNLOCKED.scalar_subquery())
+    .where(jobs.c.id == sa.bindparam("job_id"), jobs.c.status == Status.QUEUED)
     .values(
         status=Status.RUNNING,
         attempts=jobs.c.attempts + 1,
@@ -32,12 +30,7 @@ _CLAIM = (
         node=sa.bindparam("claimant"),
         started_at=sa.func.coalesce(jobs.c.started_at, now()),
     )
-    .returning(jobs.c.id, jobs.c.lease, jobs.c.spec, jobs.c.attempts, jobs.c.spent_s)
-)
-_ON_NODE = (
-    sa.select(jobs.c.id, jobs.c.lane)
-    .where(_RUNNING, jobs.c.node == sa.bindparam("node"))
-    .order_by(jobs.c.lane, jobs.c.started_at, jobs.c.id)
+    .returning(jobs.c.lease, jobs.c.owner, jobs.c.attempts, jobs.c.spent_s)
 )
 
 
@@ -46,7 +39,7 @@ class Lease(NamedTuple):
 
     job_id: str
     token: str
-    spec: str
+    owner: str
     attempt: int
     spent_s: float  # by earlier attempts
     seconds: float
@@ -56,24 +49,12 @@ class Lease(NamedTuple):
         return (jobs.c.id == self.job_id) & (jobs.c.lease == self.token)
 
 
-def any_queued(database: Database) -> bool:
-    return bool(database.rows(_NEXT))
-
-
-def claim(database: Database, *, node: str, seconds: float, slowest: Lane = Lane.LONG) -> Lease | None:
-    """Take the next queued job whose lane is no slower than `slowest`."""
-    claimed = database.rows(
-        _CLAIM, {"claimant": node, "seconds": seconds, "slowest": slowest, "token": secrets.token_hex(8)}
-    )
-    if not claimed:
-        return None
-    job = claimed[0]
-    return Lease(job.id, job.lease, job.spec, job.attempts, job.spent_s, seconds)
-
-
-def running_on(database: Database, node: str) -> Sequence[sa.Row]:
-    """The ids and lanes of the node's running jobs: quick ones first, then the oldest."""
-    return database.rows(_ON_NODE, {"node": node})
+def claim(database: Database, job_id: str, *, node: str, seconds: float) -> Lease | None:
+    """None if the job is no longer queued."""
+    parameters = {"job_id": job_id, "claimant": node, "seconds": seconds, "token": secrets.token_hex(8)}
+    for job in database.rows(_CLAIM, parameters):
+        return Lease(job_id, job.lease, job.owner, job.attempts, job.spent_s, seconds)
+    return None
 
 
 def renew(

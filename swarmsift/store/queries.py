@@ -1,6 +1,7 @@
 """Finding and listing the rows of one owner."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -8,9 +9,11 @@ import sqlalchemy as sa
 from .database import Database
 from .errors import NotFound
 
+_MOST_PAGE_CHARACTERS = 8_000_000  # a page holds fewer items than were asked for if they are this large together
 
-class RowPage(NamedTuple):
-    rows: Sequence[sa.Row]
+
+class JsonPage(NamedTuple):
+    items: list[bytes]
     next_cursor: str | None
 
 
@@ -28,12 +31,39 @@ def one(rows: Sequence[sa.Row], kind: str, identifier: str) -> sa.Row:
     return rows[0]
 
 
-def newest_first(database: Database, query: sa.Select, *, owner: str, limit: int, after: str | None) -> RowPage:
-    """Return one page of the owner's rows. The query must select `id` and `owner`."""
+class Paging(NamedTuple):
+    owner: str
+    limit: int
+    after: str | None
+
+
+def newest_first(
+    database: Database,
+    query: sa.Select,
+    length: sa.ColumnElement[int],
+    paging: Paging,
+    as_json: Callable[[sa.Row], bytes],
+) -> JsonPage:
+    """Return one page of the owner's rows. The query must select `id` and `owner`.
+
+    Rows are measured by `length` before any is fetched, since a thousand large ones would fill the memory.
+    """
     columns = query.selected_columns
-    query = query.where(columns.owner == owner).order_by(columns.id.desc())
-    if after is not None:
-        query = query.where(columns.id < after)
-    rows = database.rows(query.limit(limit + 1))  # the extra row tells whether another page follows
-    next_cursor = rows[limit - 1].id if len(rows) > limit else None
-    return RowPage(rows[:limit], next_cursor)
+    query = query.where(columns.owner == paging.owner).order_by(columns.id.desc())
+    if paging.after is not None:
+        query = query.where(columns.id < paging.after)
+    # The extra row tells whether another page follows.
+    lengths = database.rows(query.with_only_columns(length).limit(paging.limit + 1))
+    totals = itertools.accumulate((row[0] for row in lengths[: paging.limit]), initial=0)
+    n_fetched = min(sum(total < _MOST_PAGE_CHARACTERS for total in totals), paging.limit)
+    rows = database.rows(query.limit(n_fetched))
+
+    items: list[bytes] = []
+    size = 0
+    for row in rows:
+        items.append(as_json(row))
+        size += len(items[-1])
+        if size >= _MOST_PAGE_CHARACTERS:
+            break
+    has_more = bool(items) and len(items) < len(lengths)
+    return JsonPage(items, rows[len(items) - 1].id if has_more else None)

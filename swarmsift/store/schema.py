@@ -2,7 +2,7 @@
 
 from enum import IntEnum, StrEnum
 
-from sqlalchemy import Column, Double, ForeignKey, Index, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import BigInteger, Column, Double, ForeignKey, Index, Integer, LargeBinary, MetaData, Table, Text
 
 
 class Status(StrEnum):
@@ -72,14 +72,26 @@ jobs = Table(
     Column("finished_at", Double),
     Column("error", Text),
     Column("progress", Text, nullable=False),
-    Column("spec", Text, nullable=False),
+    Column("spec", Text, nullable=False),  # without its large fields
+    Column("memory", BigInteger, nullable=False, server_default="0"),  # expected, in bytes
+    Column("large_fields", Text),  # {name: number}
     Index("jobs_by_owner", "owner", "id"),
     Index("jobs_by_owner_and_status", "owner", "status", "id"),
     Index("jobs_by_dataset", "dataset_id", "id"),
     Index("jobs_by_comparison", "comparison_id", "status"),
-    Index("jobs_in_turn", "status", "lane", "turn"),
+    Index("jobs_in_turn", "status", "owner", "lane", "turn"),
+    Index("jobs_by_last_lease", "owner", "lane", "lease_until"),
     Index("jobs_by_test_dataset", "test_dataset_id"),
     Index("jobs_by_callback", "callback_due"),
+)
+
+# The long values in specs. The holder is a comparison, whose jobs share them, or else a job.
+large_fields = Table(
+    "large_fields",
+    metadata,
+    Column("holder_id", Text, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("value", Text, nullable=False),
 )
 
 comparisons = Table(
@@ -98,6 +110,7 @@ results = Table(
     metadata,
     Column("job_id", Text, ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
     Column("result", Text, nullable=False),
+    Column("version", Integer, nullable=False, server_default="1"),
 )
 
 checkpoints = Table(

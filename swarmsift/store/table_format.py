@@ -6,7 +6,9 @@ divided by 10 to the decimals, of which the lowest stands for a missing cell. Fo
 """
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -84,9 +86,7 @@ def _from_format_1(header: dict[str, Any]) -> dict[str, Any]:
     return header | {"format": 2, "spellings": spellings, "verbatim": [], "read_as": {}, "units": {}, "named_id": None}
 
 
-def decode(read_part: Callable[[int], bytes]) -> Table:
-    """Rebuild a table, asking for one part at a time by its number."""
-    header = json.loads(read_part(0))
+def _current(header: dict[str, Any]) -> dict[str, Any]:
     if header.get("format") == 1:
         header = _from_format_1(header)
     if header.get("format") != FORMAT:
@@ -95,12 +95,44 @@ def decode(read_part: Callable[[int], bytes]) -> Table:
             f"The table is stored in format {quoted(header.get('format'))}, and this swarmsift reads up to {FORMAT}. "
             "If a newer swarmsift stored it, upgrade this one.",
         )
-    columns = [Column(*fields) for fields in header["columns"]]
-    values = np.empty((len(columns), header["n_rows"]))
-    cells = values.reshape(-1)
-    part_cells = header["part_cells"]
-    for number, start in enumerate(range(0, len(cells), part_cells), 1):
-        cells[start : start + part_cells] = decode_cells(read_part(number))
-    described = {name: header[name] for name in ("levels", "target", "verbatim", "read_as", "units", "named_id")}
-    spellings = {name: Spelling(*fields) for name, fields in header["spellings"].items()}
-    return Table(columns, values, spellings=spellings, **described)
+    return header
+
+
+class StoredTable:
+    """A table of which only the header has been read. `read_part` gives a part by its number."""
+
+    def __init__(self, read_part: Callable[[int], bytes]) -> None:
+        header = _current(json.loads(read_part(0)))
+        self._read_part = read_part
+        self._part_cells: int = header["part_cells"]
+        self.n_rows: int = header["n_rows"]
+        columns = [Column(*fields) for fields in header["columns"]]
+        described = {name: header[name] for name in ("levels", "target", "verbatim", "read_as", "units", "named_id")}
+        spellings = {name: Spelling(*fields) for name, fields in header["spellings"].items()}
+        self.without_rows = Table(columns, np.empty((len(columns), 0)), spellings=spellings, **described)
+
+    def n_bytes(self, n_columns: int | None = None) -> int:
+        """In memory, of so many columns or else all."""
+        return _FLOAT_BYTES * self.n_rows * (n_columns or len(self.without_rows.columns))
+
+    def load(self) -> Table:
+        values = np.empty((len(self.without_rows.columns), self.n_rows))
+        cells = values.reshape(-1)
+        for number, start in enumerate(range(0, len(cells), self._part_cells), 1):
+            cells[start : start + self._part_cells] = decode_cells(self._read_part(number))
+        return replace(self.without_rows, values=values)
+
+    def load_columns(self, names: Iterable[str]) -> Table:
+        """In the table's order. Only the parts that hold them are read."""
+        table = self.without_rows
+        positions = sorted({table.positions[name] for name in names})
+        values = np.empty((len(positions), self.n_rows))
+        cells_of = lru_cache(maxsize=1)(lambda part: decode_cells(self._read_part(part + 1)))
+        for column, position in zip(values, positions):
+            row = 0
+            while row < self.n_rows:
+                part, start = divmod(position * self.n_rows + row, self._part_cells)
+                piece = cells_of(part)[start : start + self.n_rows - row]
+                column[row : row + len(piece)] = piece
+                row += len(piece)
+        return replace(table, columns=[table.columns[position] for position in positions], values=values)

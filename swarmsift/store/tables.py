@@ -15,6 +15,8 @@ from .database import Database
 from .errors import NotFound
 from .schema import parts
 
+_PARTS_ERASED_AT_ONCE = 16
+_DELETE_PART = sa.delete(parts).where(parts.c.holder_id == sa.bindparam("id"), parts.c.number == sa.bindparam("part"))
 _PART = sa.select(parts.c.data).where(parts.c.holder_id == sa.bindparam("id"), parts.c.number == sa.bindparam("number"))
 
 
@@ -29,20 +31,22 @@ def insert(connection: sa.Connection, rows: Iterable[dict[str, Any]]) -> None:
         connection.execute(sa.insert(parts), row)
 
 
-def load(database: Database, holder_id: str, first_part: int = 0) -> Table:
+def stored(database: Database, holder_id: str, first_part: int = 0) -> table_format.StoredTable:
     def read_part(number: int) -> bytes:
         found = database.rows(_PART, {"id": holder_id, "number": first_part + number})
         if not found:
             raise NotFound("dataset", holder_id)
         return found[0].data
 
-    return table_format.decode(read_part)
+    return table_format.StoredTable(read_part)
 
 
 def erase(database: Database, *holder_ids: str) -> None:
-    """Delete tables a part at a time, so that SQLite's one write lock is never held for long."""
+    """Delete tables a few parts at a time, so that SQLite's one write lock is never held for long."""
     keys = database.rows(sa.select(parts.c.holder_id, parts.c.number).where(parts.c.holder_id.in_(holder_ids)))
-    for holder_id, number in keys:
-        database.change(sa.delete(parts).where(parts.c.holder_id == holder_id, parts.c.number == number))
+    for start in range(0, len(keys), _PARTS_ERASED_AT_ONCE):
+        batch = [{"id": key.holder_id, "part": key.number} for key in keys[start : start + _PARTS_ERASED_AT_ONCE]]
+        with database.transaction() as connection:
+            connection.execute(_DELETE_PART, batch)
     if database.is_sqlite:  # the write-ahead log still holds the old pages
         database.rows(sa.text("PRAGMA wal_checkpoint(TRUNCATE)"))

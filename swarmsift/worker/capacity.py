@@ -1,13 +1,12 @@
 """How a node's cores and memory are divided among its jobs."""
 
-import os
-from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import psutil
+
 from swarmsift.control import available_cores
 from swarmsift.settings import Settings
-from swarmsift.store.schema import Lane
 
 _MOST_SLOTS = 8
 _BYTES_PER_SLOT = 1024**3
@@ -16,7 +15,7 @@ _CONTAINER_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/mem
 
 def available_memory() -> int:
     """The machine's memory in bytes, or the container's limit if that is lower."""
-    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
+    limits = [psutil.virtual_memory().total]
     for path in _CONTAINER_LIMITS:
         if path.exists() and (text := path.read_text().strip()).isdigit():
             limits.append(int(text))
@@ -33,7 +32,7 @@ class Capacity(NamedTuple):
     def of(cls, settings: Settings, slots: int | None) -> "Capacity":
         """Without a number of slots, fit the machine and keep a spare, so that a quick job always finds room."""
         cores = settings.cores or available_cores()
-        memory = available_memory()
+        memory = settings.memory_bytes or available_memory()
         if slots is not None:
             return cls(slots, slots, cores, memory)
         affordable = memory // _BYTES_PER_SLOT
@@ -44,14 +43,6 @@ class Capacity(NamedTuple):
     @property
     def memory_per_slot(self) -> int:
         return self.memory // self.slots
-
-    def slowest_to_claim(self, running: Sequence[Lane]) -> Lane | None:
-        """Given the lanes of the running jobs, the slowest lane that a free slot may take a job from, if any."""
-        if len(running) < self.active:
-            return Lane.LONG
-        if running.count(Lane.QUICK) < self.active:
-            return Lane.QUICK
-        return None
 
     def threads(self, place: int, running: int) -> int:
         """The threads of the job at `place` among those running. A job alone takes every core; 0 pauses it."""

@@ -3,14 +3,15 @@
 import time
 
 from swarmsift.control import Control
-from swarmsift.store import checkpoints, leases
+from swarmsift.store import checkpoints, leases, queue
 from swarmsift.store.database import Database
-from swarmsift.store.schema import Lane
 
 from .node import Node
+from .scheduling import Schedule
 
 HEARTBEAT_S = 0.5  # also how soon a job hears that it was cancelled
 _CHECKPOINTS_PER_LEASE = 5  # every 2 s with the default lease
+_LONGEST_PAUSE_S = 5  # after it, a job is paused for half of the time at most
 
 
 class Heartbeat:
@@ -19,13 +20,15 @@ class Heartbeat:
         self._lease = lease
         self._node = node
         self._control = control
-        self._started_at = time.perf_counter()
-        self._checkpointed_at = self._started_at
+        self._started_at = control.clock()
+        self._checkpointed_at = time.perf_counter()
+        self._shared_at = time.perf_counter()
+        self._owed_s = 0.0  # grows while the job is paused, and shrinks while it runs
 
     @property
     def elapsed_s(self) -> float:
-        """The length of this attempt so far."""
-        return time.perf_counter() - self._started_at
+        """The length of this attempt so far, without its pauses."""
+        return self._control.clock() - self._started_at
 
     def beat(self) -> None:
         since_checkpoint_s = time.perf_counter() - self._checkpointed_at
@@ -52,17 +55,27 @@ class Heartbeat:
 
     def share_cores(self) -> None:
         """Give the job its threads, or pause it, according to what else runs on the node."""
-        job_id = self._lease.job_id
-        capacity = self._node.capacity
-        running = leases.running_on(self._database, self._node.name)
-        running_ids = [job.id for job in running]
-        long_ids = [job.id for job in running if job.lane == Lane.LONG]
-        if job_id in long_ids[capacity.active :]:
-            # It turned out long, and must not keep the slot that is held for quick jobs.
-            self._renew_lease(with_checkpoint=True)
-            leases.hand_back(self._database, self._lease)
-            self._control.cancel()
-        elif job_id in running_ids:
-            threads = capacity.threads(running_ids.index(job_id), len(running))
-            self._control.threads = max(threads, 1)
-            self._control.paused = threads == 0
+        schedule = Schedule(self._node, queue.running(self._database))
+        for place, job in enumerate(schedule.here):
+            if job.id != self._lease.job_id:
+                continue
+            if self._must_leave(job, schedule):
+                self._renew_lease(with_checkpoint=True)
+                leases.hand_back(self._database, self._lease)
+                self._control.cancel()
+            else:
+                self._set_threads(self._node.capacity.threads(place, len(schedule.here)))
+
+    def _must_leave(self, job: queue.Running, schedule: Schedule) -> bool:
+        if schedule.holds_the_spare_slot(job):
+            return True
+        return schedule.is_surplus(job) and schedule.owes_its_slot(job, queue.waiting(self._database))
+
+    def _set_threads(self, threads: int) -> None:
+        """0 pauses the job, unless it is owed too much: a stream of quick jobs must not stop a long one."""
+        now = time.perf_counter()
+        passed_s = now - self._shared_at
+        self._shared_at = now
+        self._owed_s = max(self._owed_s + (passed_s if self._control.paused else -passed_s), 0)
+        self._control.threads = max(threads, 1)
+        self._control.paused = threads == 0 and self._owed_s < _LONGEST_PAUSE_S

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from swarmsift.logs import log
 from swarmsift.settings import Settings
-from swarmsift.store import leases, retention, slots
+from swarmsift.store import leases, queue, retention, slots
 from swarmsift.store.database import Database
 
 from .periodic import PeriodicTask
@@ -29,7 +29,7 @@ class _JobRecovery:
         self._last_reached = 0.0
 
     def step(self) -> None:
-        any_queued = leases.any_queued(self._database)  # raises during an outage
+        any_queued = queue.any_queued(self._database)  # raises during an outage
         now = time.monotonic()
         if now - self._last_reached > _GRACE_S:
             self._reachable_since = now

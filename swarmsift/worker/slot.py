@@ -9,13 +9,14 @@ import structlog
 from swarmsift.logs import configure_logs, log
 from swarmsift.selection.warm_up import warm_up
 from swarmsift.settings import Settings
-from swarmsift.store import leases, slots
+from swarmsift.store import leases, queue, slots
 from swarmsift.store.database import OUTAGES, Database, cause, new_id
 
 from .attempt import Attempt
 from .handlers.search import run_search
 from .node import Node
 from .periodic import PeriodicTask
+from .scheduling import Schedule
 
 _NICENESS = 5  # the API answers first when every core is busy
 
@@ -35,13 +36,13 @@ class Slot:
         log.info("slot ready", pid=os.getpid())
 
     def _claim(self) -> leases.Lease | None:
-        if not leases.any_queued(self.database):  # an idle slot takes no write lock
-            return None
-        running = leases.running_on(self.database, self.node.name)
-        slowest = self.node.capacity.slowest_to_claim([job.lane for job in running])
-        if slowest is None:
-            return None
-        return leases.claim(self.database, node=self.node.name, seconds=self.settings.lease_s, slowest=slowest)
+        while waiting := queue.waiting(self.database):
+            allowed = Schedule(self.node, queue.running(self.database)).in_order(waiting)
+            if not allowed:
+                break
+            if lease := leases.claim(self.database, allowed[0].id, node=self.node.name, seconds=self.settings.lease_s):
+                return lease
+        return None
 
     def drain(self) -> None:
         """Run queued jobs until there is none, or no room for one."""

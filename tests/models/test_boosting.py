@@ -48,7 +48,7 @@ def delivered_for(frame, **spec):
     fixed = {"optimizer": "all_features", "classifier": "boosting", "seed": 0, "validation": NO_VALIDATION}
     plan = make_plan(table_of(frame), Spec.parse(fixed | spec))
     result = run_plan(plan, Control()).result
-    return result, DeliveredModel.fit(training_table(plan, result), result, plan.balanced)
+    return result, DeliveredModel.fit(training_table(plan, result), result, plan.balanced, Control())
 
 
 def predictions(delivered, frame):

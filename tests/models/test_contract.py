@@ -157,7 +157,7 @@ def test_the_metrics_and_both_exports_are_those_of_the_delivered_pipeline(model,
     spec = Spec.parse(spec | fixed)
     plan = make_plan(table_of(mixed_with_weights(220, 0, n_classes)), spec, table_of(test))
     result, held_out = run_plan(plan, Control())
-    delivered = DeliveredModel.fit(training_table(plan, result), result, plan.balanced)
+    delivered = DeliveredModel.fit(training_table(plan, result), result, plan.balanced, Control())
     predicted, probabilities, _ = delivered.predict(delivered.read(table_of(test)))
     assert held_out.values[held_out.positions["predicted"]].tolist() == predicted.tolist()
     assert len(set(predicted)) > 1

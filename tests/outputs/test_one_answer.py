@@ -94,7 +94,7 @@ def delivered_to(folder, training, kinds=None, **spec):
     result = run_plan(plan, Control()).result
     features = result.features
     assert features.selected == list(training)[:-1]
-    model = DeliveredModel.fit(training_table(plan, result), result, plan.balanced)
+    model = DeliveredModel.fit(training_table(plan, result), result, plan.balanced, Control())
     (folder / "table.skops").write_bytes(model.to_skops())
     (folder / "table.onnx").write_bytes(model.to_onnx())
 

@@ -40,7 +40,7 @@ def alone(table, *cells):
 
 
 def stored(table):
-    return table_format.decode(list(table_format.encode(table)).__getitem__)
+    return table_format.StoredTable(list(table_format.encode(table)).__getitem__).load()
 
 
 def test_one_or_blank_is_a_feature_that_can_tell_the_classes():

@@ -170,12 +170,17 @@ class TestWithServers:
 
 def test_a_full_disk_refuses_the_upload_and_corrupts_nothing(tmp_path):
     with Deployment(tmp_path, slots=0) as service:
-        kept, api = service.dataset(TABLE), psutil.Process(service.api.popen.pid)
-        api.rlimit(resource.RLIMIT_FSIZE, (900_000, resource.RLIM_INFINITY))
+
+        def limit_files_to(n_bytes):
+            for process in service.api.family():
+                process.rlimit(resource.RLIMIT_FSIZE, (n_bytes, resource.RLIM_INFINITY))
+
+        kept = service.dataset(TABLE)
+        limit_files_to(900_000)
         assert service.upload(noise(4000, 30)).status_code == 507
         assert service.upload(noise(9000, 30).round(4).to_csv().encode(), "big.csv").status_code == 507
         assert until(lambda: (status := service.upload(noise(1500, 30)).status_code) != 201 and status) in (503, 507)
-        api.rlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+        limit_files_to(resource.RLIM_INFINITY)
         assert service.sql("PRAGMA integrity_check") == [("ok",)]
         assert service.sql("SELECT count(DISTINCT holder_id) FROM parts") == service.sql(
             "SELECT count(*) FROM datasets"

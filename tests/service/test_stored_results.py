@@ -1,4 +1,4 @@
-"""A stored result is served in the form that `Result` gives it, not as the text that was stored."""
+"""A result that an earlier version stored is served in the form that `Result` gives it."""
 
 import json
 
@@ -10,7 +10,9 @@ def test_every_route_serves_a_stored_result_through_its_model(service):
     dataset_id = service.dataset(planted())
     job = service.submit(dataset_id, wait=PATIENCE_S, **QUICK)
     stored = json.dumps(job["result"] | {"field_of_an_earlier_version": 1}).replace("'", "''")
-    assert service.sql(f"UPDATE results SET result = '{stored}' WHERE job_id = '{job['id']}' RETURNING job_id")
+    assert service.sql(
+        f"UPDATE results SET result = '{stored}', version = 1 WHERE job_id = '{job['id']}' RETURNING job_id"
+    )
 
     links = job["links"]
     last_event = service.client.get(links["events"]).text.rpartition("data: ")[2]

@@ -1,6 +1,7 @@
 """A trained booster, for predictions and for both exports."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +15,7 @@ from .training import raw_scores
 
 @dataclass(frozen=True)
 class BoostedTrees(Predictor):
-    booster: Any
+    trees: str  # in LightGBM's text format
     settings: dict[str, Any]
     classes: tuple[str, ...]  # none in regression
     target_mean: float
@@ -22,9 +23,14 @@ class BoostedTrees(Predictor):
 
     @classmethod
     def of(cls, booster: Any, data: FoldedRows, settings: dict[str, Any]) -> Self:
-        booster.model_from_string(booster.model_to_string()).free_dataset()  # keeps the trees and nothing of the rows
         classes = () if data.is_regression else data.task.classes
-        return cls(booster, settings, classes, data.target_mean, data.target_spread)
+        return cls(booster.model_to_string(), settings, classes, data.target_mean, data.target_spread)
+
+    @cached_property
+    def booster(self) -> Any:
+        from lightgbm import Booster
+
+        return Booster(model_str=self.trees)
 
     def predict(self, matrix: np.ndarray) -> Outputs[np.ndarray]:
         return Outputs(raw_scores(self.booster, matrix) * self.target_spread + self.target_mean)

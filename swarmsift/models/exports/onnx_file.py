@@ -8,8 +8,9 @@ from onnx import TensorProto, helper
 
 from swarmsift.models.pipeline import Pipeline
 from swarmsift.tables.encoding import RawEncoding
+from swarmsift.tables.table import Table
 
-from .inputs import Categories, Inputs
+from .inputs import Categories, Inputs, inputs_of
 from .onnx_decision import labels_and_probabilities
 from .onnx_graph import OPSETS, Graph
 from .patterns import GAP, Rewrite, whole
@@ -86,8 +87,9 @@ def _reading(inputs: Inputs) -> list[dict[str, Any]]:
     return [numbers, *categories] if inputs.numbers else categories
 
 
-def to_onnx(pipeline: Pipeline, inputs: Inputs) -> bytes:
+def to_onnx(pipeline: Pipeline, training: Table) -> bytes:
     """One input of shape (rows, 1) for each selected column, under its name."""
+    inputs = inputs_of(pipeline, training)
     op = Graph(reserved=set(inputs.names))
 
     def output(name: str, value: str, kind: int, shape: list[int | None]) -> Any:

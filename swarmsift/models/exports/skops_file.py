@@ -18,8 +18,9 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEnc
 
 from swarmsift.models.pipeline import Pipeline
 from swarmsift.tables.encoding import RawEncoding
+from swarmsift.tables.table import Table
 
-from .inputs import Categories, Inputs
+from .inputs import Categories, Inputs, inputs_of
 from .patterns import GAP
 from .skops_decision import calibrated_classifier
 
@@ -94,7 +95,8 @@ def _preparation(pipeline: Pipeline, inputs: Inputs) -> ColumnTransformer:
     return preparation
 
 
-def to_skops(pipeline: Pipeline, inputs: Inputs) -> bytes:
+def to_skops(pipeline: Pipeline, training: Table) -> bytes:
+    inputs = inputs_of(pipeline, training)
     is_raw = isinstance(pipeline.encoding, RawEncoding)
     steps = [("read", _reading(inputs)), ("prepare", _raw_cells(inputs) if is_raw else _preparation(pipeline, inputs))]
     estimator = pipeline.predictor.estimator()

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from swarmsift.models.contract import Outputs, Predictor
 from swarmsift.models.folded import FoldedRows
@@ -76,11 +77,12 @@ class SvmPredictor(Predictor):
         return first * n_others + second - 1, second * n_others + first
 
     @cached_property
-    def _votes(self) -> tuple[np.ndarray, np.ndarray]:
-        """The votes if the second class of every pair wins, and what each win of a first class changes."""
-        one_hot = np.eye(len(self.classes))
-        first, second = self._pairs.T
-        return one_hot[second].sum(axis=0), one_hot[first] - one_hot[second]
+    def _votes(self) -> tuple[np.ndarray, csr_array]:
+        """The votes if the second class of every pair wins, and (pairs, classes): what a first class's win changes."""
+        n_classes, n_pairs = len(self.classes), len(self._pairs)
+        signs = np.tile([1.0, -1.0], n_pairs)
+        changes = csr_array((signs, self._pairs.ravel(), 2 * np.arange(n_pairs + 1)), shape=(n_pairs, n_classes))
+        return np.arange(n_classes, dtype=float), changes
 
     def _decisions(self, kernel: np.ndarray) -> np.ndarray:
         sums = np.hstack([kernel[:, span] @ self.coefficients[span] for span in self._spans])
@@ -90,6 +92,8 @@ class SvmPredictor(Predictor):
     def predict(self, matrix: np.ndarray) -> Outputs[np.ndarray]:
         """The scores are scikit-learn's: for more than two classes, the votes plus a squeezed sum of the decisions."""
         n_pairs = len(self._pairs)
+        if n_pairs == 1:
+            return Outputs(-np.concatenate([self._decisions(kernel) for kernel in self.support.kernels(matrix)]))
         base_votes, vote_changes = self._votes
         votes, sums = [], []
         for kernel in self.support.kernels(matrix, n_pairs):
@@ -97,8 +101,6 @@ class SvmPredictor(Predictor):
             votes.append((decisions > 0) @ vote_changes + base_votes)
             sums.append(decisions @ vote_changes)
         all_votes, all_sums = np.concatenate(votes), np.concatenate(sums)
-        if n_pairs == 1:
-            return Outputs(all_sums[:, 1:])
         return Outputs(all_votes + all_sums / (3 * (np.abs(all_sums) + 1)), all_votes / n_pairs)
 
     def estimator(self) -> Any:
@@ -124,7 +126,7 @@ class SvmPredictor(Predictor):
         decisions = op("Add", decisions, self.intercepts)
         if len(self._pairs) == 1:
             return Outputs(op("Neg", decisions))
-        base_votes, vote_changes = self._votes
+        base_votes, vote_changes = self._votes[0], self._votes[1].toarray()
         votes = op("Add", op("MatMul", op.double(op("Greater", decisions, 0.0)), vote_changes), base_votes)
         total = op("MatMul", decisions, vote_changes)
         squeezed = op("Div", total, op("Mul", op("Add", op("Abs", total), 1.0), 3.0))

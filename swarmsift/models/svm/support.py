@@ -12,6 +12,7 @@ from swarmsift.models.kernels.distances import LINEAR
 
 _KERNEL_VALUES_AT_ONCE = 250_000  # they stay in the processor's cache
 _FEWEST_ROWS_AT_ONCE = 128
+_RESULTS_AT_ONCE = 500_000
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,8 @@ class SupportVectors:
 
     def kernels(self, matrix: np.ndarray, n_results: int = 1) -> Iterator[np.ndarray]:
         """(rows, support vectors), some rows at a time. The caller makes `n_results` numbers of each row."""
-        step = max(_KERNEL_VALUES_AT_ONCE // max(len(self.vectors), n_results), _FEWEST_ROWS_AT_ONCE)
+        step = max(_KERNEL_VALUES_AT_ONCE // max(len(self.vectors), 1), _FEWEST_ROWS_AT_ONCE)
+        step = min(step, max(_RESULTS_AT_ONCE // n_results, 1))
         for start in range(0, len(matrix), step):
             rows = matrix[start : start + step]
             kernel = rows @ self.vectors.T

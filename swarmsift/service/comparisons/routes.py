@@ -1,98 +1,90 @@
 """/v1/comparisons"""
 
+import asyncio
 from functools import partial
 
 import sqlalchemy as sa
 from fastapi import APIRouter, Response
 from fastapi.concurrency import run_in_threadpool
 
+from swarmsift.service.bodies import ReceivedBody, json_body_schema
 from swarmsift.service.context import Caller, CurrentCaller
 from swarmsift.service.errors import documented_errors
-from swarmsift.service.idempotency import Operation, create_once
 from swarmsift.service.parameters import After, DatasetFilter, IdempotencyKey, Limit, Wait
-from swarmsift.service.responses import (
-    Page,
-    attachment,
-    documented_content,
-    html_response,
-    json_response,
-    page_response,
-)
-from swarmsift.service.spreadsheets import CSV_MEDIA_TYPE
+from swarmsift.service.responses import Page, documented_content, html_response, json_response, page_response
 from swarmsift.service.waiting import created_response, documented_creation, is_final, read_after_wait
 from swarmsift.store import comparisons
-from swarmsift.store.database import Database
 from swarmsift.store.errors import Conflict
+from swarmsift.store.queries import Paging
 from swarmsift.store.schema import Status
 
-from .schemas import Comparison, ComparisonRequest, Description, comparison_json, comparison_path
+from . import views
+from .schemas import Comparison, ComparisonRequest, comparison_path
 from .submission import submit_comparison
-from .summary import SummaryPart, summary_csv, summary_of
+from .summary import SummaryPart, summarise_if_missing
 
 router = APIRouter(prefix="/v1/comparisons", tags=["comparisons"])
+_MOST_CHARACTERS_IN_THE_API = 500_000  # a few milliseconds of parsing, so that a status read need not wait for a helper
+_SLOTS_WOKEN = 64
 
 
-def _get(caller: Caller, comparison_id: str) -> sa.Row:
-    return comparisons.get(caller.database, owner=caller.owner, comparison_id=comparison_id)
+async def _read(caller: Caller, comparison_id: str, wait: float = 0) -> sa.Row:
+    """With its summary if it is final. The first reader has that worked out and saved."""
+    read = partial(views.stored, caller.account, comparison_id)
+    comparison = await read_after_wait(caller, read, wait)
+    if is_final(comparison) and comparison.summary is None:
+        async with caller.service.lock_of(comparison_id):
+            await caller.in_helper(summarise_if_missing, comparison_id)
+        comparison = await asyncio.to_thread(read)
+    return comparison
 
 
-def _get_final(caller: Caller, comparison_id: str) -> sa.Row:
-    comparison = _get(caller, comparison_id)
+async def _read_final(caller: Caller, comparison_id: str) -> sa.Row:
+    comparison = await _read(caller, comparison_id)
     if not is_final(comparison):
         raise Conflict("comparison_unfinished", "The comparison is not done. Read it with ?wait=600 first.")
     return comparison
 
 
-def _whole_json(database: Database, comparison: sa.Row) -> bytes:
-    """With the summary, once there can be one."""
-    summary = summary_of(database, comparison) if is_final(comparison) else None
-    return comparison_json(comparison, comparisons.count_jobs_by_status(database, comparison.id), summary)
+async def _shown(caller: Caller, comparison: sa.Row) -> bytes:
+    if len(comparison.description) + len(comparison.summary or "") > _MOST_CHARACTERS_IN_THE_API:
+        return await caller.in_helper(views.as_json, comparison)
+    return await asyncio.to_thread(views.as_json, caller.account, comparison)
 
 
-async def _read(caller: Caller, comparison_id: str, wait: float) -> tuple[sa.Row, bytes]:
-    comparison = await read_after_wait(caller, partial(_get, caller, comparison_id), wait)
-    return comparison, await run_in_threadpool(_whole_json, caller.database, comparison)
-
-
-@router.post("", **documented_creation(Comparison))
+@router.post("", **documented_creation(Comparison), openapi_extra=json_body_schema(ComparisonRequest))
 async def create_comparison(
-    caller: CurrentCaller, request: ComparisonRequest, wait: Wait = 0, idempotency_key: IdempotencyKey = None
+    caller: CurrentCaller, body: ReceivedBody, wait: Wait = 0, idempotency_key: IdempotencyKey = None
 ) -> Response:
     """Run several optimizers on the same tables and splits, with one classifier, fitness and budget."""
-    comparison_id = await run_in_threadpool(
-        create_once, Operation.CREATE_COMPARISON, submit_comparison, caller, request, idempotency_key
-    )
-    comparison, body = await _read(caller, comparison_id, wait)
-    return created_response(comparison, body, wait=wait, location=comparison_path(comparison_id))
+    comparison_id = await caller.in_helper(submit_comparison, body, idempotency_key)
+    caller.service.wake_workers(_SLOTS_WOKEN)
+    comparison = await _read(caller, comparison_id, wait)
+    shown = await _shown(caller, comparison)
+    return created_response(comparison, shown, wait=wait, location=comparison_path(comparison_id))
 
 
 @router.get("", response_model=Page[Comparison])
-def list_comparisons(
+async def list_comparisons(
     caller: CurrentCaller,
     status: Status | None = None,
     dataset_id: DatasetFilter = None,
     limit: Limit = 50,
     after: After = None,
 ) -> Response:
-    database = caller.database
-    page = comparisons.page(
-        database, owner=caller.owner, limit=limit, after=after, status=status, dataset_id=dataset_id
-    )
-    items = (comparison_json(row, comparisons.count_jobs_by_status(database, row.id)) for row in page.rows)
-    return page_response(items, page.next_cursor)
+    return page_response(*await caller.in_helper(views.page, Paging(caller.owner, limit, after), status, dataset_id))
 
 
 @router.get("/{comparison_id}", response_model=Comparison)
 async def get_comparison(caller: CurrentCaller, comparison_id: str, wait: Wait = 0) -> Response:
-    _, body = await _read(caller, comparison_id, wait)
-    return json_response(body)
+    return json_response(await _shown(caller, await _read(caller, comparison_id, wait)))
 
 
 @router.post("/{comparison_id}/cancel", response_model=Comparison)
-def cancel_comparison(caller: CurrentCaller, comparison_id: str) -> Response:
+async def cancel_comparison(caller: CurrentCaller, comparison_id: str) -> Response:
     """Cancel its unfinished jobs. The summary covers the runs that every optimizer finished."""
-    comparisons.cancel(caller.database, owner=caller.owner, comparison_id=comparison_id)
-    return json_response(_whole_json(caller.database, _get(caller, comparison_id)))
+    await run_in_threadpool(comparisons.cancel, caller.database, owner=caller.owner, comparison_id=comparison_id)
+    return json_response(await _shown(caller, await _read(caller, comparison_id)))
 
 
 @router.delete("/{comparison_id}", status_code=204)
@@ -106,11 +98,9 @@ def delete_comparison(caller: CurrentCaller, comparison_id: str) -> None:
     response_class=Response,
     responses=documented_content("text/csv") | documented_errors(409),
 )
-def get_summary_csv(caller: CurrentCaller, comparison_id: str, part: SummaryPart = "results") -> Response:
-    comparison = _get_final(caller, comparison_id)
-    description = Description.model_validate_json(comparison.description)
-    text = summary_csv(summary_of(caller.database, comparison), description.dataset_names, part)
-    return Response(text, headers=attachment(f"{comparison_id}-{part}.csv"), media_type=CSV_MEDIA_TYPE)
+async def get_summary_csv(caller: CurrentCaller, comparison_id: str, part: SummaryPart = "results") -> Response:
+    answer = await caller.in_helper(views.as_csv, await _read_final(caller, comparison_id), part)
+    return answer.response()
 
 
 @router.get(
@@ -118,12 +108,6 @@ def get_summary_csv(caller: CurrentCaller, comparison_id: str, part: SummaryPart
     response_class=Response,
     responses=documented_content("text/html") | documented_errors(409),
 )
-def get_comparison_report(caller: CurrentCaller, comparison_id: str) -> Response:
+async def get_comparison_report(caller: CurrentCaller, comparison_id: str) -> Response:
     """One self-contained page."""
-    from swarmsift.reports.pages import comparison_report  # the API starts without Matplotlib
-
-    comparison = _get_final(caller, comparison_id)
-    description = Description.model_validate_json(comparison.description)
-    request = description.model_dump(exclude_none=True, include=set(ComparisonRequest.model_fields))
-    summary = summary_of(caller.database, comparison)
-    return html_response(comparison_report(summary, description.dataset_names, request))
+    return html_response(await caller.in_helper(views.as_report, await _read_final(caller, comparison_id)))

@@ -4,9 +4,8 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-import sqlalchemy as sa
-
 from swarmsift.selection.comparisons.summary import Pair, Run, Summary, summarise
+from swarmsift.service.helpers.tasks import Account, Write
 from swarmsift.service.spreadsheets import csv_text
 from swarmsift.store import comparisons, results
 from swarmsift.store.database import Database
@@ -27,14 +26,14 @@ def _summarise_jobs(database: Database, description: Description) -> Summary:
     return summarise([runs[job_id] for job_id in description.job_ids if job_id in runs], description.labels)
 
 
-def summary_of(database: Database, comparison: sa.Row) -> Summary:
-    """The first reader works it out and saves it."""
-    summary_json = comparison.summary
-    if summary_json is None:
-        description = Description.model_validate_json(comparison.description)
-        summary_json = _summarise_jobs(database, description).model_dump_json()
-        comparisons.save_summary(database, comparison.id, summary_json)
-    return Summary.model_validate_json(summary_json)
+def summarise_if_missing(account: Account, comparison_id: str) -> Write[None] | None:
+    """Of a final comparison."""
+    comparison = comparisons.get(account.database, owner=account.owner, comparison_id=comparison_id)
+    if comparison.summary is not None:
+        return None
+    description = Description.model_validate_json(comparison.description)
+    summary_json = _summarise_jobs(account.database, description).model_dump_json()
+    return Write(lambda: comparisons.save_summary(account.database, comparison_id, summary_json))
 
 
 def _result_rows(summary: Summary, dataset_names: dict[str, str]) -> _Rows:

@@ -1,14 +1,17 @@
 """/v1/datasets"""
 
+import asyncio
+
 from fastapi import APIRouter, Response
 
+from swarmsift.service.bodies import ReceivedBody
 from swarmsift.service.context import CurrentCaller
 from swarmsift.service.errors import documented_errors
-from swarmsift.service.idempotency import Operation, create_once
 from swarmsift.service.parameters import After, IdempotencyKey, Limit
 from swarmsift.service.responses import Page, json_response, page_response
-from swarmsift.service.uploads import ReceivedUpload, upload_schema
+from swarmsift.service.uploads import upload_schema
 from swarmsift.store import datasets
+from swarmsift.store.queries import Paging
 
 from .lookup import dataset_json
 from .schemas import Dataset
@@ -18,21 +21,21 @@ router = APIRouter(prefix="/v1/datasets", tags=["datasets"])
 
 
 @router.post("", status_code=201, response_model=Dataset, openapi_extra=upload_schema())
-def upload_dataset(caller: CurrentCaller, upload: ReceivedUpload, idempotency_key: IdempotencyKey = None) -> Response:
+async def upload_dataset(caller: CurrentCaller, body: ReceivedBody, idempotency_key: IdempotencyKey = None) -> Response:
     """Store a table, and see how its columns were read."""
-    dataset_id = create_once(Operation.CREATE_DATASET, submit_dataset, caller, upload, idempotency_key)
-    return json_response(dataset_json(caller, dataset_id), 201, {"Location": f"/v1/datasets/{dataset_id}"})
+    dataset_id = await caller.in_helper(submit_dataset, body, idempotency_key, expected_bytes=body.expected_bytes)
+    description = await asyncio.to_thread(dataset_json, caller.account, dataset_id)
+    return json_response(description, 201, {"Location": f"/v1/datasets/{dataset_id}"})
 
 
 @router.get("", response_model=Page[Dataset])
 def list_datasets(caller: CurrentCaller, limit: Limit = 50, after: After = None) -> Response:
-    page = datasets.page(caller.database, owner=caller.owner, limit=limit, after=after)
-    return page_response((row.description for row in page.rows), page.next_cursor)
+    return page_response(*datasets.page(caller.database, Paging(caller.owner, limit, after)))
 
 
 @router.get("/{dataset_id}", response_model=Dataset)
 def get_dataset(caller: CurrentCaller, dataset_id: str) -> Response:
-    return json_response(dataset_json(caller, dataset_id))
+    return json_response(dataset_json(caller.account, dataset_id))
 
 
 @router.delete("/{dataset_id}", status_code=204, responses=documented_errors(409))

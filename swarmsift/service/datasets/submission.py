@@ -8,8 +8,10 @@ import numpy as np
 from sqlalchemy import Connection
 
 from swarmsift.errors import InvalidInput
-from swarmsift.service.context import Caller
-from swarmsift.service.uploads import Upload
+from swarmsift.service.bodies import Body
+from swarmsift.service.helpers.tasks import Account, Write
+from swarmsift.service.idempotency import Operation, create_once
+from swarmsift.service.uploads import Upload, open_upload
 from swarmsift.settings import Limits
 from swarmsift.store import datasets, idempotency
 from swarmsift.store.database import new_id
@@ -48,7 +50,7 @@ def _class_counts(table: Table) -> dict[str, int]:
 
 
 def storing_dataset(
-    caller: Caller, dataset_id: str, name: str, reading: "Reading"
+    account: Account, dataset_id: str, name: str, reading: "Reading"
 ) -> AbstractContextManager[Connection]:
     """The transaction that stores the dataset, for the caller to add to."""
     table = reading.table
@@ -65,19 +67,28 @@ def storing_dataset(
         created_at=datetime.now(UTC),
     )
     return datasets.storing(
-        caller.database,
-        owner=caller.owner,
+        account.database,
+        owner=account.owner,
         dataset_id=dataset_id,
         table=table,
         description=description.model_dump_json(),
     )
 
 
-def submit_dataset(caller: Caller, upload: Upload, keyed: KeyedRequest | None) -> str:
+def _prepare(account: Account, upload: Upload, keyed: KeyedRequest | None) -> Write[str]:
     if "spec" in upload.fields:
         raise InvalidInput("invalid_field", "spec: this route only stores the file. Send both to /v1/select.")
-    reading = read_upload(upload, caller.service.settings)
     dataset_id = new_id("ds")
-    with storing_dataset(caller, dataset_id, upload.name, reading) as connection:
-        idempotency.remember(connection, keyed, dataset_id)
-    return dataset_id
+    transaction = storing_dataset(account, dataset_id, upload.name, read_upload(upload, account.settings))
+
+    def store() -> str:
+        with transaction as connection:
+            idempotency.remember(connection, keyed, dataset_id)
+        return dataset_id
+
+    return Write(store)
+
+
+def submit_dataset(account: Account, body: Body, key: str | None) -> Write[str]:
+    with open_upload(body) as upload:
+        return create_once(Operation.CREATE_DATASET, _prepare, account, upload, key)

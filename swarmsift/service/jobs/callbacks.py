@@ -45,11 +45,11 @@ def check_callback_url(text: str | None, settings: Settings) -> None:
         )
 
 
-def _body(job: sa.Row) -> str:
+def _body(database: Database, job: sa.Row) -> str:
     event = {
         "type": f"job.{job.status}",
         "timestamp": timestamp(job.finished_at),
-        "data": orjson.Fragment(job_json(job)),
+        "data": orjson.Fragment(job_json(database, job)),
     }
     return orjson.dumps(event).decode()
 
@@ -89,7 +89,7 @@ class CallbackSender:
         import httpx
 
         url = json.loads(job.spec)["callback_url"]
-        body = _body(job)
+        body = _body(self._database, job)
         headers = _signed_headers(job, body, self._settings)
         try:
             check_callback_url(url, self._settings)  # the list may have changed since the job was accepted

@@ -13,8 +13,7 @@ from swarmsift.store.database import OUTAGES
 from swarmsift.store.errors import NotFound
 from swarmsift.store.jobs import JobState
 
-from .lookup import read_job
-from .schemas import job_json
+from .lookup import read_job, shown
 
 _KEEP_ALIVE_S = 15  # proxies close a connection that stays silent
 
@@ -34,4 +33,4 @@ async def job_events(caller: Caller, job: sa.Row) -> AsyncIterator[bytes]:
     with contextlib.suppress(NotFound, *OUTAGES):
         job = await read_job(caller, job.id)
         if is_final(job):
-            yield format_sse_event(event=job.status, data_str=job_json(job).decode())
+            yield format_sse_event(event=job.status, data_str=(await shown(caller, job)).decode())

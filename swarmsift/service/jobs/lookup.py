@@ -1,20 +1,35 @@
 """Reads the caller's jobs."""
 
+import asyncio
 import json
 from functools import partial
 
 import sqlalchemy as sa
 
 from swarmsift.service.context import Caller
+from swarmsift.service.helpers.tasks import Account
 from swarmsift.service.waiting import read_after_wait
 from swarmsift.store import jobs
 from swarmsift.store.errors import Conflict
 from swarmsift.store.schema import Status
 
+from .schemas import job_json
+
 
 async def read_job(caller: Caller, job_id: str, wait: float = 0) -> sa.Row:
-    read = partial(jobs.get, caller.database, owner=caller.owner, job_id=job_id)
+    read = partial(jobs.get_with_result, caller.database, owner=caller.owner, job_id=job_id)
     return await read_after_wait(caller, read, wait)
+
+
+async def shown(caller: Caller, job: sa.Row) -> bytes:
+    return await asyncio.to_thread(job_json, caller.database, job)
+
+
+def succeeded_job(account: Account, job_id: str) -> sa.Row:
+    """With its result."""
+    job = jobs.get_with_result(account.database, owner=account.owner, job_id=job_id)
+    require_success(job)
+    return job
 
 
 def require_success(job: sa.Row) -> None:

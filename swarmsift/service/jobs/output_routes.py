@@ -1,28 +1,23 @@
 """What a finished job offers besides its result: a report, the reduced table, the model and predictions."""
 
-import json
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Any
 
-import orjson
-import sqlalchemy as sa
 from fastapi import APIRouter, Depends, Response
-from fastapi.responses import StreamingResponse
 
+from swarmsift.service.bodies import ReceivedBody
 from swarmsift.service.context import Caller, CurrentCaller
-from swarmsift.service.datasets.lookup import dataset_name, load_table
-from swarmsift.service.errors import documented_errors
-from swarmsift.service.responses import attachment, documented_content, html_response, json_response
-from swarmsift.service.spreadsheets import CSV_MEDIA_TYPE
-from swarmsift.service.uploads import ReceivedUpload, upload_schema
-from swarmsift.store import jobs, results
-from swarmsift.store.errors import Conflict, NotFound
+from swarmsift.service.errors import Explained, documented_errors
+from swarmsift.service.files import FileAnswer
+from swarmsift.service.responses import documented_content, html_response
+from swarmsift.service.uploads import upload_schema
+from swarmsift.store import jobs
 
-from .fitted_models import ExportFormat
+from . import downloads, predictions, stored_models
 from .lookup import require_success
-from .schemas import Predictions
+from .schemas import ExportFormat, Predictions
 
 router = APIRouter(prefix="/v1/jobs/{job_id}", tags=["outputs"], responses=documented_errors(409))
-_LONGEST_FILE_STEM = 80
 _PREDICT_REQUEST = upload_schema()
 _PREDICT_REQUEST["requestBody"]["content"]["application/json"] = {
     "schema": {
@@ -34,75 +29,56 @@ _PREDICT_REQUEST["requestBody"]["content"]["application/json"] = {
 }
 
 
-def _succeeded_job(caller: CurrentCaller, job_id: str) -> sa.Row:
-    job = jobs.get(caller.database, owner=caller.owner, job_id=job_id)
-    require_success(job)
-    return job
+def _succeeded_job_id(caller: CurrentCaller, job_id: str) -> str:
+    require_success(jobs.get(caller.database, owner=caller.owner, job_id=job_id))
+    return job_id
 
 
-SucceededJob = Annotated[sa.Row, Depends(_succeeded_job)]
+SucceededJobId = Annotated[str, Depends(_succeeded_job_id)]
 
 
-def _title(caller: Caller, job: sa.Row) -> str:
-    """The name of the job's dataset, or the job's id if that was deleted."""
+async def _with_model(
+    caller: Caller, task: Callable[..., FileAnswer], job_id: str, *arguments: Any, expected_bytes: int = 0
+) -> Response:
+    """A worker stored the model when the job ended, unless another version ran it. Then it is fitted now, once."""
     try:
-        return dataset_name(caller, job.dataset_id)
-    except NotFound:
-        return job.id
-
-
-def _download_headers(caller: Caller, job: sa.Row, ending: str) -> dict[str, str]:
-    stem = _title(caller, job).split(".")[0]
-    return attachment(stem[:_LONGEST_FILE_STEM] + ending)
+        answer = await caller.in_helper(task, job_id, *arguments, expected_bytes=expected_bytes)
+    except Explained as error:
+        if error.code != stored_models.NOT_STORED:
+            raise
+        async with caller.service.lock_of(job_id):
+            await caller.in_helper(stored_models.fit_if_missing, job_id)
+        answer = await caller.in_helper(task, job_id, *arguments, expected_bytes=expected_bytes)
+    return answer.response()
 
 
 @router.get("/report", response_class=Response, responses=documented_content("text/html"))
-def get_report(caller: CurrentCaller, job: SucceededJob) -> Response:
+async def get_report(caller: CurrentCaller, job_id: str) -> Response:
     """One self-contained page."""
-    from swarmsift.reports.pages import job_report  # the API starts without Matplotlib
-
-    return html_response(job_report(results.parse(job), json.loads(job.spec), _title(caller, job)))
+    return html_response(await caller.in_helper(downloads.report, job_id))
 
 
 @router.get("/data.csv", response_class=Response, responses=documented_content("text/csv"))
-def get_reduced_table(caller: CurrentCaller, job: SucceededJob) -> Response:
+async def get_reduced_table(caller: CurrentCaller, job_id: str) -> Response:
     """The dataset, cut down to the selected columns and the target."""
-    from .reduced_table import reduced_csv  # the API starts without pandas
-
-    try:
-        table = load_table(caller, job.dataset_id)
-    except NotFound:
-        raise Conflict("dataset_deleted", "The job's dataset was deleted. Its result and model remain.") from None
-    headers = _download_headers(caller, job, "-selected.csv")
-    return StreamingResponse(reduced_csv(table, results.parse(job)), headers=headers, media_type=CSV_MEDIA_TYPE)
+    answer = await caller.in_helper(downloads.reduced_table, job_id)
+    return answer.response()
 
 
 @router.get("/predictions.csv", response_class=Response, responses=documented_content("text/csv"))
-def get_held_out_predictions(caller: CurrentCaller, job: SucceededJob) -> Response:
+async def get_held_out_predictions(caller: CurrentCaller, job_id: str) -> Response:
     """The held-out predictions behind the result's `metrics`."""
-    from swarmsift.service.table_csv import table_csv  # the API starts without pandas
-
-    result = results.parse(job)
-    if result.metrics is None:
-        raise Conflict("no_validation", "The job held out no rows. Run it again with a validation other than none.")
-    if result.version == 1:
-        detail = "The swarmsift that ran this job kept no held-out predictions. Send its spec again to get them."
-        raise Conflict("predictions_not_kept", detail)
-    table = results.predictions(caller.database, job.id)
-    headers = _download_headers(caller, job, "-predictions.csv")
-    return StreamingResponse(table_csv(table), headers=headers, media_type=CSV_MEDIA_TYPE)
+    answer = await caller.in_helper(downloads.held_out_predictions, job_id)
+    return answer.response()
 
 
 @router.get("/model", response_class=Response, responses=documented_content("application/octet-stream"))
-def get_model(caller: CurrentCaller, job: SucceededJob, format: ExportFormat = "skops") -> Response:
+async def get_model(caller: CurrentCaller, succeeded_id: SucceededJobId, format: ExportFormat = "skops") -> Response:
     """The fitted pipeline. It needs no swarmsift to run."""
-    content = caller.service.models.of(job).export(format)
-    headers = _download_headers(caller, job, f".{format}")
-    return Response(content, headers=headers, media_type="application/octet-stream")
+    return await _with_model(caller, downloads.exported_model, succeeded_id, format)
 
 
 @router.post("/predict", response_model=Predictions, openapi_extra=_PREDICT_REQUEST)
-def predict(caller: CurrentCaller, job: SucceededJob, upload: ReceivedUpload) -> Response:
+async def predict(caller: CurrentCaller, succeeded_id: SucceededJobId, body: ReceivedBody) -> Response:
     """Columns are matched by name, and only the selected ones are needed."""
-    predictions = caller.service.models.of(job).predict(upload, caller.service.settings)
-    return json_response(orjson.dumps(predictions))
+    return await _with_model(caller, predictions.predict_rows, succeeded_id, body, expected_bytes=body.expected_bytes)

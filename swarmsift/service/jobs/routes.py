@@ -1,24 +1,27 @@
 """/v1/select and /v1/jobs"""
 
+import asyncio
+from functools import partial
+
 from fastapi import APIRouter, Response
-from fastapi.concurrency import run_in_threadpool
 from fastapi.sse import EventSourceResponse
 
 from swarmsift.selection.result import Result
+from swarmsift.service.bodies import ReceivedBody, json_body_schema
 from swarmsift.service.context import Caller, CurrentCaller
 from swarmsift.service.errors import documented_errors
-from swarmsift.service.idempotency import Operation, create_once
 from swarmsift.service.parameters import After, DatasetFilter, IdempotencyKey, Limit, Wait
 from swarmsift.service.responses import Page, documented_content, json_response, page_response
-from swarmsift.service.uploads import ReceivedUpload, upload_schema
+from swarmsift.service.uploads import upload_schema
 from swarmsift.service.waiting import created_response, documented_creation, is_final
-from swarmsift.store import jobs
+from swarmsift.store import jobs, results
 from swarmsift.store.job_spec import JobSpec
+from swarmsift.store.queries import Paging
 from swarmsift.store.schema import Status
 
 from .events import job_events
-from .lookup import read_job, require_success
-from .schemas import Job, job_json, job_path, result_json
+from .lookup import read_job, require_success, shown
+from .schemas import Job, job_json, job_path
 from .submission import submit_dataset_and_job, submit_job
 
 router = APIRouter(prefix="/v1", tags=["jobs"])
@@ -30,27 +33,26 @@ _SPEC_FIELD = {
 
 
 async def _created(caller: Caller, job_id: str, wait: float) -> Response:
+    caller.service.wake_workers()
     job = await read_job(caller, job_id, wait)
-    return created_response(job, job_json(job), wait=wait, location=job_path(job_id))
+    return created_response(job, await shown(caller, job), wait=wait, location=job_path(job_id))
 
 
 @router.post("/select", **documented_creation(Job), openapi_extra=upload_schema(spec=_SPEC_FIELD))
 async def select_features(
-    caller: CurrentCaller, upload: ReceivedUpload, wait: Wait = 0, idempotency_key: IdempotencyKey = None
+    caller: CurrentCaller, body: ReceivedBody, wait: Wait = 0, idempotency_key: IdempotencyKey = None
 ) -> Response:
     """Upload a table and start a job on it, in one call."""
-    job_id = await run_in_threadpool(
-        create_once, Operation.CREATE_DATASET_AND_JOB, submit_dataset_and_job, caller, upload, idempotency_key
-    )
+    job_id = await caller.in_helper(submit_dataset_and_job, body, idempotency_key, expected_bytes=body.expected_bytes)
     return await _created(caller, job_id, wait)
 
 
-@router.post("/jobs", **documented_creation(Job))
+@router.post("/jobs", **documented_creation(Job), openapi_extra=json_body_schema(JobSpec))
 async def create_job(
-    caller: CurrentCaller, spec: JobSpec, wait: Wait = 0, idempotency_key: IdempotencyKey = None
+    caller: CurrentCaller, body: ReceivedBody, wait: Wait = 0, idempotency_key: IdempotencyKey = None
 ) -> Response:
     """Start a job on a stored dataset."""
-    job_id = await run_in_threadpool(create_once, Operation.CREATE_JOB, submit_job, caller, spec, idempotency_key)
+    job_id = await caller.in_helper(submit_job, body, idempotency_key)
     return await _created(caller, job_id, wait)
 
 
@@ -62,30 +64,28 @@ def list_jobs(
     limit: Limit = 50,
     after: After = None,
 ) -> Response:
-    page = jobs.page(
-        caller.database, owner=caller.owner, limit=limit, after=after, status=status, dataset_id=dataset_id
-    )
-    return page_response(map(job_json, page.rows), page.next_cursor)
+    paging = Paging(caller.owner, limit, after)
+    as_json = partial(job_json, caller.database)
+    return page_response(*jobs.page(caller.database, paging, as_json, status=status, dataset_id=dataset_id))
 
 
 @router.get("/jobs/{job_id}", response_model=Job)
 async def get_job(caller: CurrentCaller, job_id: str, wait: Wait = 0) -> Response:
     job = await read_job(caller, job_id, wait)
-    return json_response(job_json(job))
+    return json_response(await shown(caller, job))
 
 
 @router.delete("/jobs/{job_id}", status_code=204, responses=documented_errors(409))
 def delete_job(caller: CurrentCaller, job_id: str) -> None:
     """Stop the job if it is running, and remove it with its result and model."""
     jobs.delete(caller.database, owner=caller.owner, job_id=job_id)
-    caller.service.models.forget(job_id)
 
 
 @router.post("/jobs/{job_id}/cancel", response_model=Job)
 def cancel_job(caller: CurrentCaller, job_id: str) -> Response:
     """The job keeps its best subset so far. One that is already final stays as it is."""
     job = jobs.cancel(caller.database, owner=caller.owner, job_id=job_id)
-    return json_response(job_json(job))
+    return json_response(job_json(caller.database, job))
 
 
 @router.get(
@@ -96,9 +96,9 @@ def cancel_job(caller: CurrentCaller, job_id: str) -> Response:
 async def get_result(caller: CurrentCaller, job_id: str, wait: Wait = 0) -> Response:
     job = await read_job(caller, job_id, wait)
     if not is_final(job):
-        return json_response(job_json(job), 202, {"Retry-After": "1"})
+        return json_response(await shown(caller, job), 202, {"Retry-After": "1"})
     require_success(job)
-    return json_response(result_json(job))
+    return json_response(await asyncio.to_thread(results.as_json, job))
 
 
 @router.get("/jobs/{job_id}/events", response_class=Response, responses=documented_content("text/event-stream"))

@@ -1,6 +1,7 @@
 """A job as the API shows it, and how a stored row becomes one."""
 
 from datetime import datetime
+from typing import Literal
 
 import orjson
 import sqlalchemy as sa
@@ -9,10 +10,12 @@ from swarmsift.progress import Progress
 from swarmsift.schemas import Documented, Notice
 from swarmsift.selection.result import Result
 from swarmsift.service.responses import timestamp
-from swarmsift.store import results
+from swarmsift.store import results, specs
+from swarmsift.store.database import Database
 from swarmsift.store.job_spec import JobSpec
 from swarmsift.store.schema import Status
 
+ExportFormat = Literal["skops", "onnx"]
 _LINKED_ROUTES = ("result", "events", "cancel", "report", "data.csv", "predictions.csv", "model", "predict")
 
 
@@ -54,7 +57,7 @@ def job_path(job_id: str) -> str:
     return f"/v1/jobs/{job_id}"
 
 
-def job_json(row: sa.Row) -> bytes:
+def job_json(database: Database, row: sa.Row) -> bytes:
     """The row as a `Job`, with its result if the row was read with one.
 
     The stored spec, progress and error are passed on unparsed. Building a `Job` of each row makes a list many times
@@ -73,14 +76,9 @@ def job_json(row: sa.Row) -> bytes:
         "finished_at": timestamp(row.finished_at),
         "links": links,
         "error": orjson.Fragment(row.error) if row.error else None,
-        "spec": orjson.Fragment(row.spec),
+        "spec": orjson.Fragment(specs.whole(database, row)),
         "progress": orjson.Fragment(row.progress),
     }
     if getattr(row, "result", None):
-        job["result"] = orjson.Fragment(result_json(row))
+        job["result"] = orjson.Fragment(results.as_json(row))
     return orjson.dumps(job)
-
-
-def result_json(row: sa.Row) -> str:
-    """The result of a succeeded job in today's form, whichever version stored it."""
-    return results.parse(row).model_dump_json()
