@@ -1,4 +1,4 @@
-"""The service under load: a crowd of waiting clients, 100,000 stored jobs, and a second worker."""
+"""The service under load: a crowd of waiting clients, 100,000 stored jobs, a second worker, and nuisances."""
 
 import asyncio
 import statistics
@@ -14,6 +14,7 @@ from swarmsift.store.database import Database, new_id
 from tests.support.servers import Deployment, until
 from tests.support.tables import ENDLESS, NO_VALIDATION, QUICK, bundled
 
+from . import nuisances
 from .common import deployment, heading, row, timed
 
 WAITING_CLIENTS, STATUS_READS, STORED_JOBS = 200, 500, 100_000
@@ -93,6 +94,7 @@ def main() -> None:
     for celery in (False, True):
         crowd_and_lists(celery)
     second_worker()
+    nuisances.main()
 
 
 if __name__ == "__main__":

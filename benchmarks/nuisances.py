@@ -1,0 +1,167 @@
+"""What one owner can do to the service, and how long another's status read then takes."""
+
+import json
+import socket
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+
+import httpx
+import numpy as np
+import pandas as pd
+import psutil
+
+from tests.support.servers import Deployment
+from tests.support.tables import ENDLESS, NO_VALIDATION, frame_of, planted
+
+from .common import deployment, heading, row, timed
+
+EVERY_COLUMN = {"optimizer": "all_features", "validation": NO_VALIDATION, "max_evaluations": 1}
+# Each sets itself up, and returns the part that is watched, which returns the statuses that it got.
+Nuisance = Callable[[Deployment], Callable[[], list[int]]]
+
+
+def at_once(count: int, request: Callable[[], httpx.Response]) -> Callable[[], list[int]]:
+    def send() -> list[int]:
+        with ThreadPoolExecutor(count) as pool:
+            return list(pool.map(lambda _: request().status_code, range(count)))
+
+    return send
+
+
+def uploading(content: bytes) -> Nuisance:
+    return lambda service: at_once(1, lambda: service.upload(content))
+
+
+def first_predictions(service: Deployment) -> Callable[[], list[int]]:
+    """Without its stored model, the job is like one that an earlier version ran."""
+    table = planted(100_000, 10)
+    job = service.submit(service.dataset(table), wait=600, **EVERY_COLUMN)
+    service.sql(f"DELETE FROM parts WHERE holder_id = '{job['id']}' AND number >= 2000000000 RETURNING number")
+    rows = table[:10].to_csv(index=False)
+    return at_once(45, lambda: service.client.post(job["links"]["predict"], content=rows))
+
+
+def large_comparison(service: Deployment) -> Callable[[], list[int]]:
+    names = [f"{at:0200}" for at in range(1000)]
+    table = pd.concat([planted(40, 2), pd.DataFrame(np.eye(40, 1000), columns=names)], axis=1)
+    body = {"dataset_ids": [service.dataset(table)], "optimizers": ["pso"], "runs": 10_000, "spec": {"exclude": names}}
+
+    def create_list_and_delete() -> list[int]:
+        created = service.client.post("/v1/comparisons", json=body)
+        answers = [
+            created,
+            service.client.get("/v1/jobs?limit=1000"),
+            service.client.delete(created.headers["location"]),
+        ]
+        return [answer.status_code for answer in answers]
+
+    return create_list_and_delete
+
+
+def stalled_readers(service: Deployment) -> Callable[[], list[int]]:
+    job = service.submit(service.dataset(planted(200_000, 20).round(4)), wait=600, classifier="linear", **EVERY_COLUMN)
+    request = f"GET {job['links']['data.csv']} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer a\r\n\r\n"
+
+    def stall() -> list[int]:
+        with ExitStack() as stack:
+            readers = [stack.enter_context(socket.create_connection(("127.0.0.1", service.port))) for _ in range(6)]
+            for reader in readers:
+                reader.sendall(request.encode())
+            return [int(reader.recv(12)[-3:]) for reader in readers]
+
+    return stall
+
+
+def wrong_targets(service: Deployment) -> Callable[[], list[int]]:
+    content = planted(400_000, 50).round(4).to_csv(index=False).encode()
+    return at_once(8, lambda: service.client.post("/v1/select", params={"spec": '{"target": "x"}'}, content=content))
+
+
+def many_classes(service: Deployment) -> Callable[[], list[int]]:
+    labels = np.arange(2560) % 256
+    table = frame_of(labels[:, None] + np.random.default_rng(0).normal(0, 0.1, (2560, 1)), [f"c{at}" for at in labels])
+    job = service.submit(service.dataset(table), wait=600, **EVERY_COLUMN)
+
+    def predict() -> list[int]:
+        with service.client.stream("POST", job["links"]["predict"], content="x0\n" + "128\n" * 30_000) as answer:
+            sum(map(len, answer.iter_raw()))
+        return [answer.status_code]
+
+    return predict
+
+
+def faulty_spec(service: Deployment) -> Callable[[], list[int]]:
+    body = json.dumps({"dataset_id": "x", "exclude": [1] * 1_000_000})
+    return at_once(1, lambda: service.client.post("/v1/jobs", content=body))
+
+
+NUISANCES: dict[str, Nuisance] = {
+    "A cell of 20,000 digits and an x": uploading(b"a,class\n" + b"1,x\n2,y\n" * 9 + b"1" * 20_000 + b"x,y\n"),
+    "45 first predictions on 100,000 rows, with no stored model": first_predictions,
+    "A comparison of 10,000 runs with a 200 kB spec, listed and deleted": large_comparison,
+    "Six stalled readers of a 30 MB `data.csv`": stalled_readers,
+    "Eight uploads of 150 MB with a wrong target": wrong_targets,
+    "A 120 kB prediction with 256 classes": many_classes,
+    "A spec with a million faults": faulty_spec,
+}
+
+
+def megabytes(service: Deployment) -> float:
+    """Of the API and its helpers, with shared pages counted once."""
+    total = 0
+    for process in service.api.family():
+        with suppress(psutil.NoSuchProcess):
+            total += process.memory_full_info().pss
+    return total / 1e6
+
+
+@contextmanager
+def sampling(measure: Callable[[], float], every_s: float) -> Iterator[list[float]]:
+    samples = [measure()]
+    is_over = threading.Event()
+
+    def sample() -> None:
+        while not is_over.wait(every_s):
+            samples.append(measure())
+
+    sampler = threading.Thread(target=sample)
+    sampler.start()
+    try:
+        yield samples
+    finally:
+        is_over.set()
+        sampler.join()
+
+
+def main() -> None:
+    heading("One owner sends", "Answers", "Seconds", "MB added", "Another's slowest status read", "Its job's attempts")
+    with deployment(slots=None, api_keys="ann:a,bob:b") as service:
+        service.client.headers["Authorization"] = "Bearer b"
+        bystander = service.submit(service.dataset(planted()), **ENDLESS)
+        bob = httpx.Client(base_url=service.url, headers=service.client.headers)
+        service.client.headers["Authorization"] = "Bearer a"
+        for title, nuisance in NUISANCES.items():
+            annoy = nuisance(service)
+            time.sleep(1)
+            with (
+                sampling(lambda: timed(bob.get, bystander["links"]["self"])[0], 0.02) as reads,
+                sampling(lambda: megabytes(service), 0.2) as memory,
+            ):
+                seconds, statuses = timed(annoy)
+            answers = ", ".join(map(str, dict.fromkeys(statuses)))
+            attempts = bob.get(bystander["links"]["self"]).json()["attempts"]
+            row(
+                title,
+                answers,
+                f"{seconds:.2f}",
+                round(max(memory) - memory[0]),
+                f"{1000 * max(reads):.0f} ms",
+                attempts,
+            )
+
+
+if __name__ == "__main__":
+    main()
