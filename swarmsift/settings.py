@@ -1,11 +1,21 @@
 """Every setting, read from SWARMSIFT_* environment variables."""
 
 import base64
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from platformdirs import user_data_path
-from pydantic import BaseModel, BeforeValidator, Field, SecretStr, ValidationError, ValidationInfo, field_validator
+from pydantic import (
+    AnyHttpUrl,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    SecretStr,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from swarmsift.errors import InvalidInput
@@ -17,12 +27,23 @@ def _split(text: Any) -> Any:
 
 _COMMA_SEPARATED = BeforeValidator(_split)
 _SHORTEST_SECRET_BYTES = 24  # as Standard Webhooks specifies
+CALLBACK_SECRET_PREFIX = "whsec_"
 
 
 def split_api_key(entry: SecretStr) -> tuple[str, str]:
     """Split one `owner:key` entry of SWARMSIFT_API_KEYS."""
     owner, _, key = entry.get_secret_value().partition(":")
     return owner, key
+
+
+def callback_key(secret: SecretStr | None) -> bytes:
+    """Decode SWARMSIFT_CALLBACK_SECRET, whose padding is optional."""
+    encoded = secret.get_secret_value().removeprefix(CALLBACK_SECRET_PREFIX) if secret else ""
+    return base64.b64decode(encoded + "==")
+
+
+def _path_prefix(url: AnyHttpUrl | None) -> str:
+    return (url.path or "").rstrip("/") if url else ""
 
 
 class Limits(BaseModel):
@@ -44,8 +65,11 @@ class Settings(BaseSettings, Limits):
     api_keys: Annotated[list[SecretStr], NoDecode, _COMMA_SEPARATED] | None = None
     allow_unauthenticated: bool = False
     allowed_hosts: Annotated[list[str], NoDecode, _COMMA_SEPARATED] = []
+    public_url: AnyHttpUrl | None = None
+    client_timeout_s: float = Field(60, gt=0)
     callback_hosts: Annotated[list[str], NoDecode, _COMMA_SEPARATED] = []
     callback_secret: SecretStr | None = None
+    callback_timeout_s: float = Field(10, gt=0)
     request_memory_bytes: int | None = Field(None, gt=0)
     request_time_limit_s: float = Field(600, gt=0)
     max_queued_jobs: int = Field(10_000, gt=0)
@@ -54,6 +78,21 @@ class Settings(BaseSettings, Limits):
     memory_bytes: int | None = Field(None, gt=0)
     lease_s: float = Field(10, ge=2)
     log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(str.upper)] = "INFO"
+
+    @property
+    def path_prefix(self) -> str:
+        """Where a proxy publishes the service, such as `/swarmsift`, or else empty."""
+        return _path_prefix(self.public_url)
+
+    @field_validator("public_url")
+    @classmethod
+    def _plain_address(cls, url: AnyHttpUrl | None) -> AnyHttpUrl | None:
+        prefix = _path_prefix(url)
+        if url and (url.username or url.query or url.fragment or not re.fullmatch(r"(/[\w.~-]+)*", prefix)):
+            raise ValueError("give a scheme, a host and a plain path, such as https://example.org/swarmsift")
+        if f"{prefix}/".startswith("/v1/") or prefix == "/web":
+            raise ValueError(f"the service has routes of its own under {prefix}; choose another path")
+        return url
 
     @field_validator("api_keys")
     @classmethod
@@ -71,8 +110,7 @@ class Settings(BaseSettings, Limits):
     @field_validator("callback_secret")
     @classmethod
     def _signs_callbacks(cls, secret: SecretStr | None, info: ValidationInfo) -> SecretStr | None:
-        encoded = secret.get_secret_value().removeprefix("whsec_") if secret else ""
-        if info.data.get("callback_hosts") and len(base64.b64decode(encoded + "==")) < _SHORTEST_SECRET_BYTES:
+        if info.data.get("callback_hosts") and len(callback_key(secret)) < _SHORTEST_SECRET_BYTES:
             raise ValueError(
                 f"callbacks need a secret of {_SHORTEST_SECRET_BYTES} bytes or more: whsec_$(openssl rand -base64 32)"
             )

@@ -4,6 +4,7 @@ import argparse
 import ipaddress
 import signal
 import socket
+import sys
 
 from swarmsift.errors import InvalidInput
 from swarmsift.logs import configure_logs, log
@@ -11,6 +12,9 @@ from swarmsift.settings import Settings, load_settings
 from swarmsift.store.database import Database
 from swarmsift.worker.capacity import Capacity
 from swarmsift.worker.embedded import LocalSlots
+
+_MOST_UNSENT_BYTES = 128 * 1024
+_TCP_NOTSENT_LOWAT = 25  # Linux's number, which some builds of Python do not name
 
 
 def _listen(host: str, port: int, settings: Settings) -> socket.socket:
@@ -28,6 +32,12 @@ def _listen(host: str, port: int, settings: Settings) -> socket.socket:
     )
 
 
+def _limit_unsent_bytes(listener: socket.socket) -> None:
+    """Linux would take megabytes of an answer at once, and a slow reader would look stalled meanwhile."""
+    if sys.platform == "linux":
+        listener.setsockopt(socket.IPPROTO_TCP, _TCP_NOTSENT_LOWAT, _MOST_UNSENT_BYTES)
+
+
 def run(arguments: argparse.Namespace) -> None:
     settings = load_settings()
     configure_logs(settings.log_level)
@@ -36,6 +46,7 @@ def run(arguments: argparse.Namespace) -> None:
         workers = 0
     capacity = Capacity.of(settings, workers)
     listener = _listen(arguments.host, arguments.port, settings)
+    _limit_unsent_bytes(listener)
     database = Database(settings)
     database.migrate()
     slots = LocalSlots(database, capacity)
