@@ -48,14 +48,19 @@ def _submit(client: httpx.Client, request: SelectRequest) -> dict[str, Any]:
     return _call(client, "POST", "/v1/select", data=fields, files=files).json()
 
 
+def _job_path(job: dict[str, Any]) -> str:
+    """Not from its `links`: the client adds the URL's path prefix, which they may have too."""
+    return f"/v1/jobs/{job['id']}"
+
+
 def _follow(client: httpx.Client, job: dict[str, Any], show: ShowProgress) -> None:
     """Return when the job is final. Ctrl-C cancels it."""
     try:
         while not job["finished_at"]:
             show(Progress(**job["progress"]))
-            job = _call(client, "GET", job["links"]["self"], params={"wait": _REDRAW_S}).json()
+            job = _call(client, "GET", _job_path(job), params={"wait": _REDRAW_S}).json()
     except KeyboardInterrupt:
-        _call(client, "POST", job["links"]["cancel"])
+        _call(client, "POST", f"{_job_path(job)}/cancel")
         raise
 
 
@@ -63,10 +68,10 @@ def run_remotely(request: SelectRequest, url: str, show: ShowProgress) -> Outcom
     with _connect(url) as client:
         job = _submit(client, request)
         _follow(client, job, show)
-        links = job["links"]
-        result = Result.model_validate_json(_call(client, "GET", links["result"]).content)
-        report = _call(client, "GET", links["report"]).text if request.wants_report else None
+        path = _job_path(job)
+        result = Result.model_validate_json(_call(client, "GET", f"{path}/result").content)
+        report = _call(client, "GET", f"{path}/report").text if request.wants_report else None
         predictions = None
         if request.wants_predictions and result.metrics:
-            predictions = _call(client, "GET", f"{links['self']}/predictions.csv").text
+            predictions = _call(client, "GET", f"{path}/predictions.csv").text
     return Outcome(result, report, predictions)

@@ -4,6 +4,7 @@ import hashlib
 import hmac
 import ipaddress
 import re
+from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
@@ -23,18 +24,40 @@ def _is_own_name(host: str, settings: Settings) -> bool:
     try:
         return bool(ipaddress.ip_address(name.strip("[]")))
     except ValueError:
-        return name == "localhost" or name in map(str.lower, settings.allowed_hosts)
+        public_name = settings.public_url.host if settings.public_url else None
+        return name in ("localhost", public_name, *map(str.lower, settings.allowed_hosts))
+
+
+def _own_origins(host: str, settings: Settings) -> list[str]:
+    origins = [f"http://{host}", f"https://{host}"]
+    if settings.public_url:
+        public = urlsplit(str(settings.public_url))
+        origins.append(f"{public.scheme}://{public.netloc}")
+    return origins
+
+
+def _is_from_other_site(headers: Headers, method: str, own_origins: list[str]) -> bool:
+    site = headers.get("sec-fetch-site")
+    # This holds even if a proxy has replaced Host. Browsers say it only to HTTPS and loopback addresses, and a
+    # rebound name is neither.
+    if site == "same-origin":
+        return False
+    if headers.get("origin") not in (None, *own_origins):
+        return True
+    follows_a_link = method == "GET" and headers.get("sec-fetch-dest") == "document"
+    return site in ("cross-site", "same-site") and not follows_a_link
 
 
 def _refuse_other_sites(headers: Headers, method: str, settings: Settings) -> None:
     host = headers.get("host", "localhost")
     if not _is_own_name(host, settings):
         raise HTTPException(403, "Host: without API keys, this name must be listed in SWARMSIFT_ALLOWED_HOSTS.")
-    follows_a_link = method == "GET" and headers.get("sec-fetch-dest") == "document"
-    from_other_site = headers.get("sec-fetch-site") in ("cross-site", "same-site")
-    from_other_origin = headers.get("origin") not in (None, f"http://{host}", f"https://{host}")
-    if from_other_origin or (from_other_site and not follows_a_link):
-        raise HTTPException(403, "Origin: without API keys, pages from other sites may not call this service.")
+    if _is_from_other_site(headers, method, _own_origins(host, settings)):
+        raise HTTPException(
+            403,
+            "Origin: without API keys, pages from other sites may not call this service. "
+            "Behind a proxy, set SWARMSIFT_PUBLIC_URL.",
+        )
 
 
 class Access:

@@ -5,7 +5,6 @@ import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cache
-from typing import Any
 
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
@@ -13,15 +12,15 @@ from fastapi_offline import FastAPIOffline
 from swarmsift import __version__
 from swarmsift.settings import Settings
 
-from . import about
+from . import about, openapi
 from .comparisons import routes as comparison_routes
-from .comparisons.schemas import ComparisonRequest
 from .datasets import routes as dataset_routes
-from .errors import Problem, documented_errors, handle_errors
+from .errors import documented_errors, handle_errors
 from .gate import Gate
-from .jobs import output_routes
+from .jobs import callback_signing, output_routes
 from .jobs import routes as job_routes
-from .web_page import add_web_page
+from .path_prefix import PathPrefix
+from .web_page import SWAGGER_FILES, add_web_pages
 
 _DESCRIPTION = """Upload a table; get the columns to keep, a tuned classifier, and scores from rows that no search saw.
 
@@ -43,31 +42,23 @@ def create_app(settings: Settings) -> FastAPI:
         version=__version__,
         description=_DESCRIPTION,
         lifespan=_lifespan,
+        servers=[{"url": settings.path_prefix}] if settings.path_prefix else None,
+        docs_url=None,
         redoc_url=None,
-        swagger_ui_parameters={"validatorUrl": None},
+        static_url=f"/{SWAGGER_FILES}",
         generate_unique_id_function=lambda route: route.name,
         responses=documented_errors(400, 401, 403, 404, 413, 422, 503, 507),
         separate_input_output_schemas=False,
     )
-    for module in (job_routes, output_routes, dataset_routes, comparison_routes, about):
+    for module in (job_routes, output_routes, dataset_routes, comparison_routes, callback_signing, about):
         app.include_router(module.router)
-    add_web_page(app)
+    add_web_pages(app)
     handle_errors(app)
     app.add_middleware(Gate, settings=settings)
+    if settings.path_prefix:  # added last, it runs first: the gate must see the path that is routed
+        app.add_middleware(PathPrefix, prefix=settings.path_prefix)
     generate_openapi = app.openapi
-
-    @cache
-    def openapi() -> dict[str, Any]:
-        document = generate_openapi()
-        for model in (Problem, ComparisonRequest):  # FastAPI parses neither, and so does not list them
-            schema = model.model_json_schema(ref_template="#/components/schemas/{model}")
-            schema.pop("$defs", None)
-            document["components"]["schemas"][model.__name__] = schema
-        document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
-        document["security"] = [{}, {"key": []}]  # only where the operator has set keys
-        return document
-
-    app.openapi = openapi  # type: ignore[method-assign]
+    app.openapi = cache(lambda: openapi.complete(generate_openapi()))  # type: ignore[method-assign]
     return app
 
 

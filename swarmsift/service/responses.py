@@ -1,8 +1,9 @@
-"""What the answers of all resources share: JSON, pages of a list, HTML and downloads."""
+"""What the answers of all resources share: paths, JSON, pages of a list, HTML and downloads."""
 
 import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from functools import cache
 from typing import Any, Generic, TypeVar
 from urllib.parse import quote
 
@@ -10,6 +11,7 @@ import orjson
 from fastapi import Response
 
 from swarmsift.schemas import Documented
+from swarmsift.settings import load_settings
 
 Item = TypeVar("Item")
 
@@ -18,6 +20,16 @@ class Page(Documented, Generic[Item]):
     items: list[Item]
     next: str | None
     """Pass it as `after` for the next page; null on the last."""
+
+
+@cache
+def _path_prefix() -> str:
+    return load_settings().path_prefix
+
+
+def public_path(path: str) -> str:
+    """A route's path as callers reach it, for `links` and `Location`."""
+    return _path_prefix() + path
 
 
 def timestamp(seconds: float | None) -> str | None:
@@ -49,4 +61,6 @@ def attachment(name: str) -> dict[str, str]:
 
 def documented_content(media_type: str) -> dict[int | str, dict[str, Any]]:
     """The OpenAPI entry of a route that answers with something other than JSON."""
-    return {200: {"content": {media_type: {}}}}
+    is_text = media_type.startswith("text/")
+    schema = {"type": "string"} if is_text else {"type": "string", "format": "binary"}
+    return {200: {"content": {media_type: {"schema": schema}}}}

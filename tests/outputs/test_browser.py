@@ -8,19 +8,21 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from sklearn.datasets import load_diabetes
 
-from tests.support.servers import PATIENCE_S, Deployment
+from tests.support.nginx import Nginx, plain_location
+from tests.support.servers import PATIENCE_S, Deployment, free_port
 from tests.support.tables import ENDLESS, bundled, frame_of, planted
 
 pytestmark = pytest.mark.xdist_group("browser")
 expect.set_options(timeout=1000 * PATIENCE_S)
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+TEST_NAMES = "--host-resolver-rules=MAP *.test 127.0.0.1"
 MARKUP = "<b>x</b><img src=x onerror=alert(1)>"
 
 
 @pytest.fixture(scope="module")
 def browser(program):
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program("chromium"), args=QUIET)
+        yield playwright.chromium.launch(executable_path=program("chromium"), args=[*QUIET, TEST_NAMES])
 
 
 @pytest.fixture(scope="module")
@@ -167,3 +169,54 @@ def test_a_comparison_report(page, keyed):
     expect(page.locator("svg").first).to_contain_text("<img src=x> $粒子群$")
     expect(page.locator("h1")).to_contain_text("ranked best of 4")
     look(page, "comparison")
+
+
+@pytest.fixture
+def any_page(browser):
+    with browser.new_context() as context:
+        yield context.new_page()
+
+
+def upload_from_the_page(page, url):
+    page.goto(url)
+    expect(page.locator("#optimizer option").first).to_be_attached()
+    choose(page, "table.csv", planted().to_csv(index=False))
+    expect(page.locator("#shape")).to_have_text("160 rows, 11 columns")
+
+
+def status_of_a_post(page, url):
+    """The answer to a script in the open page, which may not be allowed to read it."""
+    with page.expect_response(url) as answered:
+        page.evaluate(
+            "([url, body]) => void fetch(url, {method: 'POST', mode: 'no-cors', body})", [url, planted().to_csv()]
+        )
+    return answered.value.status
+
+
+def test_the_page_and_docs_need_no_setting_behind_a_plain_proxy(any_page, embedded, program, tmp_path):
+    with Nginx(program("nginx"), tmp_path, free_port(), plain_location(embedded)) as proxy:
+        upload_from_the_page(any_page, f"{proxy.url}/swarmsift")
+
+        any_page.get_by_role("link", name="API").click()
+        any_page.get_by_text("/healthz").click()
+        any_page.get_by_text("Try it out").click()
+        with any_page.expect_response("**/healthz") as answered:
+            any_page.get_by_text("Execute").click()
+        assert (answered.value.url, answered.value.status) == (f"{proxy.url}/swarmsift/healthz", 200)
+
+        any_page.goto(f"http://localhost:{proxy.port}/other-site")
+        assert status_of_a_post(any_page, f"{proxy.url}/swarmsift/v1/datasets") == 403
+
+
+def test_over_plain_http_only_the_public_name_may_post(any_page, program, tmp_path):
+    port = free_port()
+    public_url = f"http://tools.test:{port}/swarmsift"
+    with (
+        Deployment(tmp_path, slots=0, public_url=public_url) as service,
+        Nginx(program("nginx"), tmp_path, port, plain_location(service)),
+    ):
+        upload_from_the_page(any_page, public_url)
+
+        any_page.goto(f"http://rebound.test:{port}/other-site")
+        assert status_of_a_post(any_page, f"http://rebound.test:{port}/swarmsift/v1/datasets") == 403
+        assert status_of_a_post(any_page, f"{public_url}/v1/datasets") == 403

@@ -59,6 +59,10 @@ def test_another_owner_s_ids_are_absent_on_every_route(keyed):
         ({"Origin": "http://127.0.0.1:1"}, 403),
         ({"Origin": "null"}, 403),
         ({"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "script"}, 403),
+        ({"Origin": "https://other.example", "Sec-Fetch-Site": "cross-site"}, 403),
+        ({"Origin": "https://other.example", "Sec-Fetch-Site": "same-site"}, 403),
+        ({"Host": "rebound.example", "Sec-Fetch-Site": "same-origin"}, 403),
+        ({"Origin": "https://proxy.example", "Sec-Fetch-Site": "same-origin"}, 200),
         ({"Host": "localhost:8000", "Origin": "http://localhost:8000"}, 200),
         ({"Host": "[::1]:8000"}, 200),
     ],
@@ -77,6 +81,7 @@ def test_without_keys_other_sites_can_neither_read_nor_submit(embedded, headers,
         ("127.0.0.1", {"api_keys": "just-a-secret"}, "owner:key"),
         ("127.0.0.1", {"api_keys": ","}, "owner:key"),
         ("127.0.0.1", {"callback_hosts": "127.0.0.1"}, "SWARMSIFT_CALLBACK_SECRET"),
+        ("127.0.0.1", {"public_url": "https://example.org/v1"}, "SWARMSIFT_PUBLIC_URL"),
     ],
 )
 def test_it_refuses_to_start_unsafely(tmp_path, host, settings, named):
