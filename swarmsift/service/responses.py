@@ -61,6 +61,10 @@ def attachment(name: str) -> dict[str, str]:
 
 def documented_content(media_type: str) -> dict[int | str, dict[str, Any]]:
     """The OpenAPI entry of a route that answers with something other than JSON."""
-    is_text = media_type.startswith("text/")
-    schema = {"type": "string"} if is_text else {"type": "string", "format": "binary"}
-    return {200: {"content": {media_type: {"schema": schema}}}}
+    if media_type == "text/event-stream":  # tools would hold each event against its schema
+        content = {}
+    elif media_type.startswith("text/"):
+        content = {"schema": {"type": "string"}}
+    else:
+        content = {"schema": {"type": "string", "format": "binary"}}
+    return {200: {"content": {media_type: content}}}
