@@ -11,7 +11,7 @@ from pydantic_core import to_json
 from swarmsift.schemas import Strict
 from swarmsift.selection.comparisons.summary import Summary
 from swarmsift.selection.spec import Spec
-from swarmsift.service.responses import timestamp
+from swarmsift.service.responses import public_path, timestamp
 from swarmsift.store.job_spec import JobOptions
 from swarmsift.store.schema import Status
 
@@ -93,7 +93,7 @@ class Comparison(Description):
 
 
 def comparison_path(comparison_id: str) -> str:
-    return f"/v1/comparisons/{comparison_id}"
+    return public_path(f"/v1/comparisons/{comparison_id}")
 
 
 def comparison_json(row: sa.Row, job_counts: dict[str, int], summary: Summary | None = None) -> bytes:

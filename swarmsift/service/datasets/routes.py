@@ -6,7 +6,7 @@ from swarmsift.service.context import CurrentCaller
 from swarmsift.service.errors import documented_errors
 from swarmsift.service.idempotency import Operation, create_once
 from swarmsift.service.parameters import After, IdempotencyKey, Limit
-from swarmsift.service.responses import Page, json_response, page_response
+from swarmsift.service.responses import Page, json_response, page_response, public_path
 from swarmsift.service.uploads import ReceivedUpload, upload_schema
 from swarmsift.store import datasets
 
@@ -21,7 +21,7 @@ router = APIRouter(prefix="/v1/datasets", tags=["datasets"])
 def upload_dataset(caller: CurrentCaller, upload: ReceivedUpload, idempotency_key: IdempotencyKey = None) -> Response:
     """Store a table, and see how its columns were read."""
     dataset_id = create_once(Operation.CREATE_DATASET, submit_dataset, caller, upload, idempotency_key)
-    return json_response(dataset_json(caller, dataset_id), 201, {"Location": f"/v1/datasets/{dataset_id}"})
+    return json_response(dataset_json(caller, dataset_id), 201, {"Location": public_path(f"/v1/datasets/{dataset_id}")})
 
 
 @router.get("", response_model=Page[Dataset])

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from swarmsift.progress import Progress
 from swarmsift.schemas import Documented, Notice
 from swarmsift.selection.result import Result
-from swarmsift.service.responses import timestamp
+from swarmsift.service.responses import public_path, timestamp
 from swarmsift.store import results
 from swarmsift.store.job_spec import JobSpec
 from swarmsift.store.schema import Status
@@ -51,7 +51,7 @@ class Predictions(Documented):
 
 
 def job_path(job_id: str) -> str:
-    return f"/v1/jobs/{job_id}"
+    return public_path(f"/v1/jobs/{job_id}")
 
 
 def job_json(row: sa.Row) -> bytes:
@@ -61,7 +61,7 @@ def job_json(row: sa.Row) -> bytes:
     slower, above all when the progress names thousands of columns.
     """
     path = job_path(row.id)
-    links = {"self": path, "dataset": f"/v1/datasets/{row.dataset_id}"}
+    links = {"self": path, "dataset": public_path(f"/v1/datasets/{row.dataset_id}")}
     links |= {route: f"{path}/{route}" for route in _LINKED_ROUTES}
     job = {
         "id": row.id,
