@@ -8,7 +8,7 @@ from swarmsift.service.bodies import ReceivedBody
 from swarmsift.service.context import CurrentCaller
 from swarmsift.service.errors import documented_errors
 from swarmsift.service.parameters import After, IdempotencyKey, Limit
-from swarmsift.service.responses import Page, json_response, page_response
+from swarmsift.service.responses import Page, json_response, page_response, public_path
 from swarmsift.service.uploads import upload_schema
 from swarmsift.store import datasets
 from swarmsift.store.queries import Paging
@@ -25,7 +25,7 @@ async def upload_dataset(caller: CurrentCaller, body: ReceivedBody, idempotency_
     """Store a table, and see how its columns were read."""
     dataset_id = await caller.in_helper(submit_dataset, body, idempotency_key, expected_bytes=body.expected_bytes)
     description = await asyncio.to_thread(dataset_json, caller.account, dataset_id)
-    return json_response(description, 201, {"Location": f"/v1/datasets/{dataset_id}"})
+    return json_response(description, 201, {"Location": public_path(f"/v1/datasets/{dataset_id}")})
 
 
 @router.get("", response_model=Page[Dataset])

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from swarmsift.progress import Progress
 from swarmsift.schemas import Documented, Notice
 from swarmsift.selection.result import Result
-from swarmsift.service.responses import timestamp
+from swarmsift.service.responses import public_path, timestamp
 from swarmsift.store import results, specs
 from swarmsift.store.database import Database
 from swarmsift.store.job_spec import JobSpec
@@ -54,7 +54,7 @@ class Predictions(Documented):
 
 
 def job_path(job_id: str) -> str:
-    return f"/v1/jobs/{job_id}"
+    return public_path(f"/v1/jobs/{job_id}")
 
 
 def job_json(database: Database, row: sa.Row) -> bytes:
@@ -64,7 +64,7 @@ def job_json(database: Database, row: sa.Row) -> bytes:
     slower, above all when the progress names thousands of columns.
     """
     path = job_path(row.id)
-    links = {"self": path, "dataset": f"/v1/datasets/{row.dataset_id}"}
+    links = {"self": path, "dataset": public_path(f"/v1/datasets/{row.dataset_id}")}
     links |= {route: f"{path}/{route}" for route in _LINKED_ROUTES}
     job = {
         "id": row.id,
