@@ -1,7 +1,7 @@
 """A file's cells as its format holds them, before any column is given a meaning."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -38,6 +38,14 @@ class StrayText(NamedTuple):
 
     def describe(self) -> str:
         return f"Column {quoted(self.column)} holds numbers, but {self.place} has {quoted(self.word)}."
+
+
+class Tile(NamedTuple):
+    """A parsed part of a table, and its place in it."""
+
+    first_row: int
+    first_column: int
+    frame: pd.DataFrame
 
 
 class _Warned(NamedTuple):
@@ -117,10 +125,23 @@ def _copy_numbers(frame: pd.DataFrame, into: np.ndarray) -> set[int]:
     return {*np.flatnonzero(~is_numeric).tolist(), *numeric[is_integer][too_long].tolist()}
 
 
+def _stacked(frames: Iterable[pd.DataFrame]) -> Iterator[Tile]:
+    first_row = 0
+    for frame in frames:
+        yield Tile(first_row, 0, frame)
+        first_row += len(frame)
+        del frame  # before the next is parsed
+
+
 def fill(cells: Cells, frames: Iterable[pd.DataFrame]) -> Cells:
-    """Copy consecutive frames into `cells.values`. A column that holds text in any of them is text in all."""
+    """From consecutive frames, each with all the columns."""
+    return fill_tiles(cells, _stacked(frames))
+
+
+def fill_tiles(cells: Cells, tiles: Iterable[Tile]) -> Cells:
+    """Copy tiles, from the top down, into `cells.values`. A column that holds text in any of them is text in all."""
     codebooks: defaultdict[int, dict[str, int]] = defaultdict(dict)
-    spans: list[tuple[slice, set[int]]] = []  # each frame's rows, and its columns of text
+    bands: defaultdict[tuple[int, int], set[int]] = defaultdict(set)  # the columns of text, from one row to another
 
     def encode(column: int, rows: slice, source: Any) -> None:
         codes, distinct = pd.factorize(source)
@@ -133,15 +154,16 @@ def fill(cells: Cells, frames: Iterable[pd.DataFrame]) -> Cells:
         cells.values[column, rows] = np.array([*known, np.nan])[codes]
 
     n_rows = 0
-    for frame in frames:
-        rows = slice(n_rows, n_rows + len(frame))
-        n_rows = rows.stop
-        text_columns = _copy_numbers(frame, cells.values[:, rows])
-        for column in sorted(text_columns):
-            encode(column, rows, frame.iloc[:, column])
-        spans.append((rows, text_columns))
+    for first_row, first_column, frame in tiles:
+        n_rows = first_row + len(frame)
+        rows = slice(first_row, n_rows)
+        text_columns = _copy_numbers(frame, cells.values[first_column:, rows])
+        for at in sorted(text_columns):
+            encode(first_column + at, rows, frame.iloc[:, at])
+        bands[first_row, n_rows].update(first_column + at for at in text_columns)
         del frame  # before the next is parsed
-    for rows, text_columns in spans:
+    for band, text_columns in bands.items():
+        rows = slice(*band)
         for column in codebooks.keys() - text_columns:
             encode(column, rows, cells.values[column, rows])
     cells.texts = {column: list(book) for column, book in codebooks.items()}

@@ -1,11 +1,10 @@
 """CSV, TSV and whitespace tables."""
 
 import io
-import math
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import IO
+from typing import IO, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,7 +13,7 @@ from swarmsift.errors import InvalidInput
 from swarmsift.tables.table import TRAIT
 
 from . import annotations, numbers, orange, records
-from .cells import CHUNK_CELLS, Cells, fill
+from .cells import CHUNK_CELLS, Cells, Tile, fill_tiles
 from .layout import Layout, choose_delimiter, find_layout, plain_layout
 from .options import WHITESPACE, ReadOptions, Request, check_shape
 from .repeated_headers import refuse_altered_header
@@ -22,45 +21,71 @@ from .source import temporary
 from .transposing import is_feature_counts, write_transposed
 
 _FORMATS = {"\t": "tsv", ";": "csv-semicolon", WHITESPACE: "whitespace"}
-_WIDE_CHUNK_ROWS = 256
+_FEWEST_PIECE_ROWS = 256
 _THREADS = 2
 _BOOLEANS = {spelled(word) for word in ("true", "false") for spelled in (str.lower, str.title, str.upper)}
 _SPARE_LINES = 200  # for titles and the header, which the limit on rows does not count
 _MOST_LISTED_LINES = 20
 
 
-def _frames(layout: Layout, decimal: str, wordy: list[int]) -> Iterator[pd.DataFrame]:
-    width = len(layout.names)
+class _Piece(NamedTuple):
+    """The text of some rows and columns."""
 
-    def parse(chunk: records.Records, text: bytes) -> pd.DataFrame:
-        return pd.read_csv(
-            io.BytesIO(text),
-            sep=r"\s+" if chunk.delimiter == WHITESPACE else chunk.delimiter,
+    first_row: int
+    columns: range
+    n_fields: int  # in its longest line, which may end in empty ones
+    text: bytes
+
+
+def _pieces(data: records.Records, width: int) -> Iterator[_Piece]:
+    """pandas pays for every column of every piece, so a wide table is cut between columns, not into a few rows."""
+    step = max(CHUNK_CELLS // width, _FEWEST_PIECE_ROWS)
+    for first_row in range(0, len(data), step):
+        band = data[first_row : first_row + step]
+        widest = int(band.widths.max())
+        if len(band) * widest <= CHUNK_CELLS:
+            yield _Piece(first_row, range(width), widest, band.text())
+            continue
+        stripe_width = CHUNK_CELLS // len(band)
+        stripes = [range(first, min(first + stripe_width, width)) for first in range(0, width, stripe_width)]
+        for columns, text in zip(stripes, band.stripes(list(map(len, stripes)))):
+            yield _Piece(first_row, columns, len(columns), text)
+
+
+def _tiles(layout: Layout, decimal: str, wordy: set[int]) -> Iterator[Tile]:
+    delimiter = layout.data.delimiter
+
+    def parse(piece: _Piece) -> Tile:
+        width = len(piece.columns)
+        frame = pd.read_csv(
+            io.BytesIO(piece.text),
+            sep=r"\s+" if delimiter == WHITESPACE else delimiter,
             header=None,
-            names=range(widest := int(chunk.widths.max())),
-            usecols=range(width) if widest > width else None,
-            dtype=dict.fromkeys(wordy, object) or None,
+            names=range(piece.n_fields),
+            usecols=range(width) if piece.n_fields > width else None,
+            dtype={at: object for at, column in enumerate(piece.columns) if column in wordy} or None,
             decimal=decimal,
             na_values=numbers.MISSING,
             keep_default_na=False,
-            skipinitialspace=b" " in text,
+            skipinitialspace=b" " in piece.text,
             skip_blank_lines=False,
-            low_memory=len(chunk) * widest <= CHUNK_CELLS,  # faster, and at this size still one piece
+            low_memory=True,  # faster, and at this size still one piece
         )
+        return Tile(piece.first_row, piece.columns.start, frame)
 
-    # pandas pays for every column of every chunk, with the GIL held, so a wide table gets few chunks and one thread.
-    step = max(CHUNK_CELLS // width, min(math.ceil(len(layout.data) / 3), _WIDE_CHUNK_ROWS))
-    threads = _THREADS if step * width <= CHUNK_CELLS and step < len(layout.data) else 0
-    pending: deque[Future[pd.DataFrame]] = deque()
+    pieces = _pieces(layout.data, len(layout.names))
+    is_small = len(layout.data) * len(layout.names) <= CHUNK_CELLS
+    is_wide = len(layout.names) * _FEWEST_PIECE_ROWS > CHUNK_CELLS  # the work for each column holds the GIL
+    if is_small or is_wide:
+        yield from map(parse, pieces)
+        return
+    pending: deque[Future[Tile]] = deque()
     with ThreadPoolExecutor(_THREADS) as pool:
-        for chunk in (layout.data[start : start + step] for start in range(0, len(layout.data), step)):
-            if not threads:
-                yield parse(chunk, chunk.text())
-                continue
-            pending.append(pool.submit(parse, chunk, chunk.text()))
-            if len(pending) > threads:
+        for piece in pieces:
+            pending.append(pool.submit(parse, piece))
+            if len(pending) > _THREADS:
                 yield pending.popleft().result()
-        yield from (frame.result() for frame in pending)
+        yield from (tile.result() for tile in pending)
 
 
 def _warn_of_layout(cells: Cells, layout: Layout, options: ReadOptions) -> None:
@@ -85,7 +110,7 @@ def read_layout(layout: Layout, name: str, options: ReadOptions) -> Cells:
     decimal = options.decimal or numbers.decimal_mark(sampled) or ("." if layout.data.delimiter == "," else None)
     width = len(layout.names)
     # Left to itself, pandas would turn TRUE and true into one boolean and forget the spelling.
-    wordy = sorted({column for row in layout.sample for column, cell in enumerate(row[:width]) if cell in _BOOLEANS})
+    wordy = {column for row in layout.sample for column, cell in enumerate(row[:width]) if cell in _BOOLEANS}
     cells = Cells(
         name, layout.names, np.empty((width, len(layout.data))), layout.named, decimal=decimal, lines=layout.data.lines
     )
@@ -94,7 +119,7 @@ def read_layout(layout: Layout, name: str, options: ReadOptions) -> Cells:
     if layout.orange_header:
         orange.declare(layout.orange_header, cells)
     _warn_of_layout(cells, layout, options)
-    fill(cells, _frames(layout, decimal or ".", wordy))
+    fill_tiles(cells, _tiles(layout, decimal or ".", wordy))
     refuse_altered_header(cells, layout.sample)
     return cells
 

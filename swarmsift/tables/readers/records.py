@@ -55,25 +55,43 @@ def _last_filled(line: np.ndarray, delimiter: np.uint8, delimiters: int) -> int:
 
 
 @inner
-def _follow_quotes(piece: np.ndarray, delimiter: np.uint8, mode: int, fields: int, filled: int) -> tuple[int, int, int]:
-    """The mode, the finished fields and the last filled field after these bytes."""
+def _follow_byte(byte: np.uint8, delimiter: np.uint8, mode: int, fields: int, filled: int) -> tuple[int, int, int]:
+    """The mode, the finished fields and the last filled field after this byte."""
     spaced = delimiter == _SPACE
-    for byte in piece:
-        if mode == _QUOTED:
-            if byte == _QUOTE:
-                mode = _QUOTE_IN_QUOTED
-            else:
-                filled = fields + 1
-        elif byte == delimiter or (spaced and byte == _TAB):
-            if not spaced or mode != _FIELD_START:
-                fields += 1
-            mode = _FIELD_START
-        elif byte == _QUOTE and mode != _IN_FIELD:
-            mode = _QUOTED
-        elif byte != _SPACE or mode != _FIELD_START:
-            mode = _IN_FIELD
+    if mode == _QUOTED:
+        if byte == _QUOTE:
+            mode = _QUOTE_IN_QUOTED
+        else:
             filled = fields + 1
+    elif byte == delimiter or (spaced and byte == _TAB):
+        if not spaced or mode != _FIELD_START:
+            fields += 1
+        mode = _FIELD_START
+    elif byte == _QUOTE and mode != _IN_FIELD:
+        mode = _QUOTED
+    elif byte != _SPACE or mode != _FIELD_START:
+        mode = _IN_FIELD
+        filled = fields + 1
     return mode, fields, filled
+
+
+@inner
+def _follow_quotes(piece: np.ndarray, delimiter: np.uint8, mode: int, fields: int, filled: int) -> tuple[int, int, int]:
+    for byte in piece:
+        mode, fields, filled = _follow_byte(byte, delimiter, mode, fields, filled)
+    return mode, fields, filled
+
+
+@kernel
+def _length_of_fields(line: np.ndarray, delimiter: np.uint8, wanted: int) -> int:
+    """The bytes that the first `wanted` fields take, without the delimiter after them."""
+    mode = _FIELD_START
+    fields = 0
+    for at in range(len(line)):
+        mode, fields, _ = _follow_byte(line[at], delimiter, mode, fields, 0)
+        if fields == wanted:
+            return at
+    return len(line)
 
 
 @kernel
@@ -154,6 +172,15 @@ class Records:
         breaks = np.flatnonzero(starts[1:] - ends[:-1] > 1) + 1
         runs = zip(starts[np.append(0, breaks)].tolist(), ends[np.append(breaks, len(self)) - 1].tolist())
         return b"\n".join(self._read(start, end) for start, end in runs)
+
+    def stripes(self, widths: list[int]) -> Iterator[bytes]:
+        """The text of the records' first `widths[0]` fields, then that of the next `widths[1]`, and so on."""
+        delimiter = np.uint8(ord(self.delimiter))
+        lines = [np.frombuffer(self._read(start, end), np.uint8) for start, end in self.table[:, :2].tolist()]
+        for width in widths:
+            lengths = [_length_of_fields(line, delimiter, width) for line in lines]
+            yield b"".join(line[:length].tobytes() + b"\n" for line, length in zip(lines, lengths))
+            lines = [line[length + 1 :] for line, length in zip(lines, lengths)]
 
     def fields(self) -> Iterator[list[str]]:
         for start, end in self.table[:, :2].tolist():
