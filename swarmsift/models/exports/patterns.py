@@ -24,10 +24,10 @@ _LIMIT_REWRITES = [
     (r";(;;|[^;]*;[^;]*;=)\Z", ""),  # no limit, or one that is included
     (rf"\A(-?\d+){_POWER};", r"\1.\2;"),
     (rf"\A([0.]+){_POWER};(?!;)", r"-\1\2;"),  # below zero lie negative numbers
-    (rf"\A(-[\d.]+(?=[^;]*;[^;])|[\d.]+(?=[^;]*;;)){_POWER};.*", r"\g<1>5\2"),  # away from zero, append a 5
+    (rf"\A(-[\d.]++(?=[^;]*;[^;])|[\d.]++(?=[^;]*;;)){_POWER};.*", r"\g<1>5\2"),  # away from zero, append a 5
     # Towards zero, count down first: the last digit that is not 0 takes the next in a list, and the zeros become 9.
     (rf"\A(-?[\d.]+){_POWER};.*", r"\1|\2|9876543210"),
-    (r"([1-9])([0.]*\|[^|]*)\|\d*\1(\d)\d*\Z", r"\3~\2"),
+    (r"([1-9])([0.]*\|[^|]*)\|\d{0,9}\1(\d)\d{0,9}\Z", r"\3~\2"),
     (r"0(?=[0.]{0,60}\|)", "9"),
     (r"~([9.]*)\|", r"\g<1>5"),
 ]
@@ -49,7 +49,8 @@ def whole(pattern: str) -> str:
     return rf"(?s)\A(?:{pattern})\Z"
 
 
-GAP = _padded(_any_of(map(_literal, sorted(numbers.MISSING))))
+# The empty cell stands apart: between two paddings, it would let a run of spaces be split in every way.
+GAP = _any_of([f"{_SPACE}*", _padded(_any_of(map(_literal, sorted(numbers.MISSING - {""}))))])
 
 
 @cache
@@ -84,7 +85,7 @@ def _number_spellings(number: Decimal) -> str:
     mantissa, _, exponent = f"{size:e}".partition("e")
     power = "[eE]" + ("-" if int(exponent) < 0 else r"\+?") + f"0*{abs(int(exponent))}"
     if not number:
-        return rf"[+-]?(?:0+\.?0*|\.0+)(?:{power})?"
+        return rf"[+-]?(?:0+(?:\.0*)?|\.0+)(?:{power})?"
     return ("-" if number < 0 else r"\+?") + _any_of([with_zeros(f"{size:f}"), with_zeros(mantissa) + power])
 
 
@@ -94,7 +95,7 @@ def _spellings(key: str, *, any_case: bool) -> str:
         pattern = _number_spellings(Decimal(key))
     else:
         pattern = f"{_SPACE}+".join(map(_in_any_case if any_case else _literal, key.split(" ")))
-    return pattern + (r"\." if key.endswith(".") else r"\.?")
+    return pattern + (r"\." if key.endswith(".") or not key else r"\.?")
 
 
 def category_patterns(levels: list[str]) -> list[str]:
@@ -126,7 +127,7 @@ def number_rewrites(decimal: str | None) -> list[Rewrite]:
     other_mark = ".,".replace(decimal, "")
     # A cell that is not plain has one of two prefixes, which `float` refuses, until it has proved to be a number.
     return [
-        (rf"\A{_SPACE}+|{_SPACE}+\Z", ""),
+        (rf"\A{_SPACE}+|(?<!{_SPACE}){_SPACE}++\Z", ""),
         (whole(gap), "nan"),
         (_SPACE, " "),
         (whole(f"(?i:{numbers.NOT_DETECTED.pattern})"), "0"),
