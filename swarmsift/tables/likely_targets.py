@@ -67,7 +67,7 @@ def likely_targets(table: Table) -> list[str]:
     if traits := _traits(table):
         return sorted(traits, key=lambda name: (not looks_like_classes(table, name), len(table.coded(name)[1])))
     ends = _ends(table) or ()
-    named = [column.name for column in table.columns if means_label(column.name)]
+    named = {column.name for column in table.columns if means_label(column.name)}
     candidates = [name for name in named if not target_fault(table, name) or name not in table.levels]
     amounts = [name for name in reversed(ends) if table.columns[table.positions[name]].kind == "numeric"]
     candidates += itertools.islice(_class_like(table), 10 * _MOST_LISTED)

@@ -223,8 +223,8 @@ def test_codes_made_categorical_keep_their_text_in_training_and_alone():
 
 
 def test_codes_keep_their_zeros_in_chunks_that_hold_no_word(monkeypatch):
-    monkeypatch.setattr(delimited, "_WIDE_CHUNK_ROWS", 7)
-    monkeypatch.setattr(delimited, "CHUNK_CELLS", 1)
+    monkeypatch.setattr(delimited, "_FEWEST_PIECE_ROWS", 7)
+    monkeypatch.setattr(delimited, "CHUNK_CELLS", 14)
     assert reading_of(["02139"] * 40 + ["K1A 0B1", "02139"] * 10).table.levels["v"] == ["02139", "K1A 0B1"]
 
 
@@ -251,6 +251,6 @@ def test_declared_categories_are_never_merged():
 @pytest.mark.parametrize("piece", ["1", "1,", "1 ", "-1", "jan "])
 def test_a_very_long_cell_is_read(piece):
     """A pattern that backtracks would take hours."""
-    cell = piece * 500_000 + "x"
+    cell = piece * (900_000 // len(piece)) + "x"
     assert cell in reading_of([cell, "b", "c", "b"], rows=4).table.levels["v"]
     assert escape_formula("+" + cell).startswith("'")

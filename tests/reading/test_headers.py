@@ -52,6 +52,7 @@ def test_joined_files_read_as_one(form):
 @pytest.mark.parametrize("block", [7, 64, 1000])
 def test_a_copy_is_found_in_any_block_and_chunk(block, monkeypatch):
     monkeypatch.setattr(records, "_BLOCK", block)
+    monkeypatch.setattr(delimited, "_FEWEST_PIECE_ROWS", 7)
     monkeypatch.setattr(delimited, "CHUNK_CELLS", 35)
     reading = read(JOINED["plain"])
     assert meaning(reading.table) == EXPECTED

@@ -176,8 +176,8 @@ def test_line_numbers_count_blank_lines_and_breaks_inside_quotes():
 @pytest.mark.parametrize("row", [0, 20])
 @pytest.mark.parametrize("column", ["height", "children"])
 def test_a_stray_word_is_named_and_the_column_stays_numeric(row, column, monkeypatch):
-    monkeypatch.setattr(delimited, "_WIDE_CHUNK_ROWS", 7)
-    monkeypatch.setattr(delimited, "CHUNK_CELLS", 1)
+    monkeypatch.setattr(delimited, "_FEWEST_PIECE_ROWS", 7)
+    monkeypatch.setattr(delimited, "CHUNK_CELLS", 14)
     frame = people().astype({column: object})
     frame.loc[row, column] = "about 3"
     reading = read(frame.to_csv(index=False))
@@ -238,3 +238,28 @@ def test_any_text_is_read_or_refused_with_a_reason(text, transpose):
         assert refusal.detail
     else:
         assert table.values.shape == (len(table.positions), table.n_rows)
+
+
+@pytest.mark.parametrize("delimiter", [",", "\t", " "])
+@pytest.mark.parametrize("stripe_width", [1, 2, 3])
+def test_a_table_that_is_cut_between_columns_reads_the_same(delimiter, stripe_width, monkeypatch):
+    frame = people().assign(note=np.resize([f'a{delimiter}"b"', "two\nlines", "c"], 40))
+    frame = frame.assign(flag=np.resize(["TRUE", "FALSE"], 40), last=np.resize([1.5, 2, 3, np.nan], 40))
+    text = frame.to_csv(index=False, sep=delimiter, na_rep="NA" if delimiter == " " else "")
+    whole = meaning(read(text, delimiter=delimiter).table)
+    monkeypatch.setattr(delimited, "_FEWEST_PIECE_ROWS", 20)
+    monkeypatch.setattr(delimited, "CHUNK_CELLS", 20 * stripe_width)
+    assert meaning(read(text, delimiter=delimiter).table) == whole
+
+
+def test_pandas_parses_each_column_of_a_short_wide_table_once(monkeypatch):
+    widths, read_csv = [], pd.read_csv
+
+    def counted(*arguments, names, **options):
+        widths.append(len(names))
+        return read_csv(*arguments, names=names, **options)
+
+    monkeypatch.setattr(pd, "read_csv", counted)
+    monkeypatch.setattr(delimited, "CHUNK_CELLS", 1_000)
+    read(("1," * 49 + "1\n") * 100)
+    assert widths == [10] * 5

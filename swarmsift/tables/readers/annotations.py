@@ -1,6 +1,7 @@
 """Columns that a file keeps beside its features: traits of the samples, weights and notes."""
 
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Iterable
 
 from swarmsift.tables.table import FEATURE_KINDS, Table
 
@@ -10,12 +11,20 @@ WEIGHT = "it holds the rows' weights"
 NOT_A_FEATURE = "the file marks it as meta or ignore"
 
 
-def unused_name(wanted: str, taken: Collection[str]) -> str:
-    name, count = wanted, 0
-    while name in taken:
-        count += 1
-        name = f"{wanted}.{count}"
-    return name
+class UnusedNames:
+    """Gives out a name as it is wanted, or else with .1, .2 and so on."""
+
+    def __init__(self, taken: Iterable[str] = ()) -> None:
+        self._taken = set(taken)
+        self._repeats = Counter[str]()
+
+    def take(self, wanted: str) -> str:
+        name = wanted
+        while name in self._taken:
+            self._repeats[wanted] += 1
+            name = f"{wanted}.{self._repeats[wanted]}"
+        self._taken.add(name)
+        return name
 
 
 def set_aside(cells: Cells, reasons: dict[str, str]) -> None:
@@ -29,8 +38,9 @@ def set_aside(cells: Cells, reasons: dict[str, str]) -> None:
 
 def rule_out(table: Table, cells: Cells, asked: Collection[int]) -> None:
     """Keep the columns that were set aside from being selected, unless the request gives their kind."""
+    first_positions = {name: position for position, name in reversed(list(enumerate(cells.names)))}
     for name, reason in cells.read_as.get("set_aside", {}).items():
-        position = cells.names.index(name)
+        position = first_positions[name]
         column = table.columns[position]
         if column.kind in FEATURE_KINDS and position not in asked:
             column.kind = "text"

@@ -4,6 +4,7 @@ import io
 import itertools
 import re
 from collections.abc import Iterator
+from typing import Any
 
 import arff
 import numpy as np
@@ -16,15 +17,16 @@ from . import annotations, records
 from .cells import CHUNK_CELLS, Cells, fill
 from .delimited import read_layout
 from .layout import Layout, check_widths
-from .options import Request, check_shape
+from .limits import check_shape, check_text
+from .options import Request
 
 _ATTRIBUTE = re.compile(
-    r"""@attribute\s+('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^\s{]+)\s*(\{.*\}|\w+)(.*)""", re.IGNORECASE
+    r"""@attribute\s+('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^\s{]++)\s*((?>\{.*\})|\w++)(.*)""", re.IGNORECASE
 )
 _KINDS: dict[str, Kind] = {"string": "text", "date": "date"}
 # The library knows no dates, and cuts the fraction off whatever is declared an integer.
 _LIBRARY_TYPES = {"date": "string", "integer": "numeric"}
-_WEIGHT = re.compile(r"\s*(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*\}\s*")  # what follows a row's last {
+_WEIGHT = re.compile(r"\s*+(\d++\.?\d*+|\.\d++)([eE][+-]?\d++)?\s*+\}\s*+")  # what follows a row's last {
 _DEFAULT_WEIGHT = 1.0
 _SPARSE_DATE = "1970-01-01"  # the zero that a sparse row leaves out
 _SAMPLE_ROWS = 20
@@ -90,6 +92,15 @@ class _DataLines:
             yield line
 
 
+class _Decoder(arff.ArffDecoder):
+    def _decode_attribute(self, line: str) -> tuple[str, Any]:
+        """The library's own pattern for a list of categories can take exponential time."""
+        name, declared, _ = _ATTRIBUTE.match(line).groups()  # type: ignore[union-attr]
+        if not declared.startswith("{"):
+            return super()._decode_attribute(line)
+        return name.strip("\"'"), arff._parse_values(declared.strip("{} "))
+
+
 def _first_character(line: str) -> str:
     """Nothing for a blank line or a comment."""
     return line.lstrip()[:1].removeprefix("%")
@@ -98,7 +109,7 @@ def _first_character(line: str) -> str:
 def _check_size(request: Request, header: _Header, n_rows: int) -> None:
     if not n_rows or not header.attributes:
         raise InvalidInput("empty_file", "The file has a header but no rows, or no attributes.")
-    check_shape(request.limits, n_rows, len(header.attributes), as_objects=not header.is_keel)
+    check_shape(request, n_rows, len(header.attributes), as_objects=not header.is_keel)
 
 
 def _read_keel(request: Request, header: _Header) -> Cells:
@@ -112,13 +123,19 @@ def _read_keel(request: Request, header: _Header) -> Cells:
     return cells
 
 
-def _decode(header: _Header, lines: _DataLines, format_name: str, n_rows: int) -> Cells:
-    loaded = arff.load(itertools.chain(header.for_the_library(), lines), return_type=arff.DENSE_GEN)
+def _decode(request: Request, header: _Header, lines: _DataLines, first_characters: list[str]) -> Cells:
+    loaded = _Decoder().decode(itertools.chain(header.for_the_library(), lines), return_type=arff.DENSE_GEN)
     names = [name for name, _ in loaded["attributes"]]
+    # A sparse row that leaves a category out gets a copy of the first one.
+    defaults = [declared[0] or "" for _, declared in loaded["attributes"] if isinstance(declared, list)]
+    n_sparse_rows = first_characters.count("{")
+    check_text(request, n_sparse_rows * sum(map(len, defaults)), in_cells=n_sparse_rows * len(defaults))
+    format_name = "arff-sparse" if first_characters[0] == "{" else "arff"
+    values = np.empty((len(names), len(first_characters)))
     step = max(CHUNK_CELLS // len(names), 1)
     chunks = iter(lambda: list(itertools.islice(loaded["data"], step)), [])
     try:
-        cells = fill(Cells(format_name, names, np.empty((len(names), n_rows))), map(pd.DataFrame, chunks))
+        cells = fill(Cells(format_name, names, values), map(pd.DataFrame, chunks))
     except arff.ArffException as error:
         error.line = header.length + lines.n_read  # it loses count when it reads lazily
         raise
@@ -131,7 +148,7 @@ def _decode(header: _Header, lines: _DataLines, format_name: str, n_rows: int) -
 def _add_weights(cells: Cells, weights: dict[int, float]) -> None:
     column = np.full(cells.values.shape[1], _DEFAULT_WEIGHT)
     column[list(weights)] = list(weights.values())
-    name = annotations.unused_name("row_weight", cells.names)
+    name = annotations.UnusedNames(cells.names).take("row_weight")
     cells.declared_kinds[len(cells.names)] = "numeric"
     cells.names.append(name)
     cells.values = np.vstack([cells.values, column])
@@ -144,7 +161,7 @@ def _read_weka(request: Request, header: _Header, text: io.TextIOWrapper) -> Cel
     _check_size(request, header, len(first_characters))
     text.seek(0)
     lines = _DataLines(itertools.islice(text, header.length, None))
-    cells = _decode(header, lines, "arff-sparse" if first_characters[0] == "{" else "arff", len(first_characters))
+    cells = _decode(request, header, lines, first_characters)
     if lines.weights:
         _add_weights(cells, lines.weights)
     return cells

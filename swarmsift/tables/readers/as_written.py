@@ -58,7 +58,7 @@ def _sample(cells: Cells, columns: list[int], target: int | None) -> tuple[list[
 def _layout_of(text: str) -> str:
     """The format specification that writes numbers as `text` is written."""
     parts = _PARTS.fullmatch(text)
-    if not parts:
+    if not parts or len(text) > numbers.LONGEST_NUMBER:  # or every number would be written as long
         return ""
     sign = parts["sign"].replace("-", "")
     padding = f"0{len(text)}" if len(parts["whole"]) > 1 and parts["whole"].startswith("0") else ""

@@ -12,7 +12,7 @@ from swarmsift.tables.table import FEATURE_KINDS, Column, Kind, Spelling, Table
 
 from . import as_written, identifiers, number_dates
 from .cells import Cells
-from .options import too_large
+from .limits import too_large
 from .text_columns import MANY, TextColumn
 
 _STRIPE_CELLS = 2_000_000  # surveyed at a time, which bounds the scratch memory

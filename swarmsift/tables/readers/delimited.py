@@ -15,7 +15,8 @@ from swarmsift.tables.table import TRAIT
 from . import annotations, numbers, orange, records
 from .cells import CHUNK_CELLS, Cells, Tile, fill_tiles
 from .layout import Layout, choose_delimiter, find_layout, plain_layout
-from .options import WHITESPACE, ReadOptions, Request, check_shape
+from .limits import check_shape
+from .options import WHITESPACE, ReadOptions, Request
 from .repeated_headers import refuse_altered_header
 from .source import temporary
 from .transposing import is_feature_counts, write_transposed
@@ -125,15 +126,15 @@ def read_layout(layout: Layout, name: str, options: ReadOptions) -> Cells:
 
 
 def scan_within_limits(request: Request, file: IO[bytes], delimiter: str) -> records.Records:
-    limits = request.limits
-    found = records.scan(file, delimiter, limits.max_rows + _SPARE_LINES, keep_empty_rows=request.keep_empty_rows)
-    check_shape(limits, len(found) - _SPARE_LINES, int(found.widths.max(initial=1)) - 1)
+    most = request.limits.max_rows + _SPARE_LINES
+    found = records.scan(file, delimiter, most, keep_empty_rows=request.keep_empty_rows)
+    check_shape(request, len(found) - _SPARE_LINES, int(found.widths.max(initial=1)) - 1)
     return found
 
 
 def read_transposed(request: Request, layout: Layout, name: str, traits: dict[str, list[str]]) -> Cells:
     """Read a table whose columns are the samples. `traits` become further columns, which are no features."""
-    check_shape(request.limits, len(layout.names), len(layout.data))
+    check_shape(request, len(layout.names), len(layout.data))
     turned = temporary()  # stays open as long as the cells, which look up spellings in it
     left_out = write_transposed(layout, traits, turned)
     found = scan_within_limits(request, turned, "\t")
@@ -157,7 +158,7 @@ def read_delimited(request: Request) -> Cells:
     if not len(found):
         raise InvalidInput("empty_file", "The file has no rows.")
     layout = find_layout(found, options)
-    check_shape(request.limits, len(layout.data), len(layout.names))
+    check_shape(request, len(layout.data), len(layout.names))
     if is_feature_counts(layout):
         layout.names[0] = "sample"
         return read_transposed(request, layout, "featurecounts", {})

@@ -11,13 +11,13 @@ from swarmsift.errors import InvalidInput
 from . import annotations
 from .cells import Cells
 from .delimited import read_transposed, scan_within_limits
-from .layout import plain_layout
-from .options import Request, check_shape
+from .layout import Layout, plain_layout
+from .limits import check_shape, check_text
+from .options import Request
 from .source import temporary
 
 _TRAIT_LINE = re.compile(r"!Sample_(title|source_name|characteristics)(?:_(ch\d))?")
 _ACCESSION_LINE = "!Sample_geo_accession"
-_KEY_AND_VALUE = re.compile(r"([^:]+?)\s*:\s*(.*)")
 
 
 def _split(file: IO[bytes], table: IO[bytes]) -> list[list[str]]:
@@ -45,14 +45,16 @@ def _characteristics(cell: str) -> Iterator[tuple[str, str]]:
     if not all(": " in part for part in parts):
         parts = [cell]
     for part in parts:
-        match = _KEY_AND_VALUE.fullmatch(part)
-        yield (match[1], match[2]) if match else ("characteristics", part)
+        key, colon, value = part.partition(":")
+        yield (key.rstrip(), value.lstrip()) if key and colon else ("characteristics", part)
 
 
-def _traits(sample_lines: list[list[str]], samples: list[str]) -> dict[str, list[str]]:
-    """Each trait's value for each of `samples`. One line may hold different keys for different samples."""
+def _traits(request: Request, sample_lines: list[list[str]], layout: Layout) -> dict[str, list[str]]:
+    """Each trait's value for each sample. One line may hold different keys for different samples."""
+    samples = layout.names[1:]
     accessions = next((cells for tag, *cells in sample_lines if tag == _ACCESSION_LINE), samples)
     by_accession: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    unused_names: defaultdict[str, annotations.UnusedNames] = defaultdict(annotations.UnusedNames)
     for tag, *cells in sample_lines:
         if not (match := _TRAIT_LINE.fullmatch(tag)):
             continue
@@ -61,8 +63,13 @@ def _traits(sample_lines: list[list[str]], samples: list[str]) -> dict[str, list
             own = by_accession[accession]
             for key, value in _characteristics(cell) if field == "characteristics" else [(field, cell)]:
                 name = f"{key} (ch2)" if channel == "ch2" else key
-                own[annotations.unused_name(name, own)] = value
+                own[unused_names[accession].take(name)] = value
     names = dict.fromkeys(name for own in by_accession.values() for name in own)
+    check_shape(request, len(samples), len(layout.data) + len(names))
+    check_shape(request, len(samples), len(names), as_objects=True)
+    # A sample that the table names several times gets a copy of its traits each time.
+    n_characters = {accession: sum(map(len, own.values())) for accession, own in by_accession.items()}
+    check_text(request, sum(n_characters.get(sample, 0) for sample in samples))
     return {name: [by_accession[sample].get(name, "") for sample in samples] for name in names}
 
 
@@ -77,7 +84,6 @@ def read_series_matrix(request: Request) -> Cells:
             )
             raise InvalidInput("empty_file", detail)
         layout = plain_layout(found)
-        traits = _traits(sample_lines, layout.names[1:])
-        check_shape(request.limits, len(layout.names) - 1, len(layout.data) + len(traits))
+        traits = _traits(request, sample_lines, layout)
         layout.names[0] = "sample"
         return read_transposed(request, layout, "geo", traits)

@@ -13,7 +13,7 @@ from swarmsift.tables.likely_targets import means_label
 from swarmsift.tables.spelling import tidy
 from swarmsift.tables.table import Column, Table
 
-from .annotations import unused_name
+from .annotations import UnusedNames
 from .cells import Cells
 from .columns import find
 from .options import ReadOptions
@@ -111,7 +111,7 @@ def join_labels(table: Table, cells: Cells, labels: Table, options: ReadOptions,
     cells.warn_of("unmatched_samples", "The labels file has no label for", unmatched)
 
     name = next((name for name in (source, "class") if name not in table.positions), None)
-    name = name or unused_name(source, table.positions)
+    name = name or UnusedNames(table.positions).take(source)
     table.columns[table.positions[ours]].kind = "identifier"
     return replace(
         table,

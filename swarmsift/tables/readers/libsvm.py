@@ -6,9 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from .cells import Cells, default_names
-from .options import Request, check_shape
+from .limits import check_shape
+from .options import Request
 
-LINE = re.compile(rb"\s*[+-]?[\d.][\d.eE+-]*([ \t]+(qid|\d+):[+-]?[\w.+-]+)+\s*(#.*)?")
+LINE = re.compile(rb"\s*[+-]?[\d.][\d.eE+-]*([ \t]+(qid|\d+):[\w.+-]+)+\s*(#.*)?")
 
 
 def read_libsvm(request: Request) -> Cells:
@@ -16,7 +17,7 @@ def read_libsvm(request: Request) -> Cells:
 
     features, labels = load_svmlight_file(request.file, zero_based=True)
     first_index = 0 if (features.indices == 0).any() else 1
-    check_shape(request.limits, features.shape[0], features.shape[1] - first_index + 1)
+    check_shape(request, features.shape[0], features.shape[1] - first_index + 1)
     features = features[:, first_index:]
     values = np.zeros((features.shape[1] + 1, len(labels)))
     values[0] = labels

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy import io, sparse
 
-from swarmsift.errors import InvalidInput, listing
+from swarmsift.errors import InvalidInput, listing, quoted
 
 from .cells import Cells, cell_text, default_names
-from .options import Request, check_shape
+from .limits import check_shape
+from .options import Request
 
 _LABEL_NAMES = ("y", "gnd", "label", "labels", "class", "classes", "target", "targets")
 _HDF5_VERSION = 2  # as SciPy numbers MATLAB 7.3
@@ -69,12 +70,12 @@ def read_matlab(request: Request) -> Cells:
     turned = rows not in labels.values() if labels and rows != columns else request.options.transpose
     if turned:
         rows, columns = columns, rows
-    check_shape(request.limits, rows, columns + len(labels))
+    check_shape(request, rows, columns + len(labels))
 
     loaded = io.loadmat(request.file, variable_names=[matrix, *labels], spmatrix=False)
     numbers = _dense(loaded[matrix])
     if numbers.dtype.kind == "c":
-        raise InvalidInput("unreadable_file", f"The matrix {matrix} holds complex numbers.")
+        raise InvalidInput("unreadable_file", f"The matrix {quoted(matrix)} holds complex numbers.")
     names = [*default_names(columns), *labels]
     cells = Cells("mat", names, np.empty((len(names), rows)), named=False, read_as={"matrix": matrix})
     cells.values[:columns] = numbers if turned else numbers.T

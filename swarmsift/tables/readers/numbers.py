@@ -25,7 +25,7 @@ MISSING_NUMBERS = MISSING_MARKS.union(
     "na n.a. n.a n/a #na nan nat <na> none null nil missing sysmis $sysmis 1.#ind -1.#ind 1.#qnan".split(),
     ["..", "...", "-", "--", "---", "\N{EN DASH}", "\N{EM DASH}"],
 )
-_LONGEST_NUMBER = 60  # characters, with its dressing. No longer cell meets a pattern that could backtrack
+LONGEST_NUMBER = 60  # characters, with its dressing. No longer cell meets a pattern that could backtrack
 _MOST_VOTES = 500  # on the decimal mark
 
 PLAIN = re.compile(r"[+-]?((\d++(\.\d*+)?|\.\d++)([eE][+-]?\d++)?|inf|infinity)", re.ASCII | re.IGNORECASE)
@@ -75,7 +75,7 @@ def is_plain(text: str) -> bool:
 
 
 def _dressed(text: str) -> re.Match | None:
-    if len(text) > _LONGEST_NUMBER:
+    if len(text) > LONGEST_NUMBER:
         return None
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")

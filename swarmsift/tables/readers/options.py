@@ -1,4 +1,4 @@
-"""What a request may say about its file, and the limits on any file."""
+"""What a request may say about its file."""
 
 import codecs
 from dataclasses import dataclass
@@ -6,7 +6,6 @@ from typing import IO, Annotated, Literal, Self
 
 from pydantic import Field, Json, field_validator, model_validator
 
-from swarmsift.errors import TooLarge
 from swarmsift.schemas import Strict
 from swarmsift.settings import Limits
 from swarmsift.tables.table import Kind
@@ -20,7 +19,6 @@ _DELIMITER_NAMES = {
     "comma": ",",
     "semicolon": ";",
 }
-_PYTHON_CELL_COST = 10  # a cell held as a Python object takes about this many times a number's memory
 
 
 class ReadOptions(Strict):
@@ -78,28 +76,4 @@ class Request:
     options: ReadOptions
     limits: Limits
     keep_empty_rows: bool = False
-
-
-def too_large(what: str, limit: int, setting: str) -> TooLarge:
-    return TooLarge(
-        "too_large", f"The file has {what}, and the limit is {limit:,}. The operator can raise SWARMSIFT_{setting}."
-    )
-
-
-def check_cells(limits: Limits, cells: int, *, as_objects: bool = False) -> None:
-    most = limits.max_cells // (_PYTHON_CELL_COST if as_objects else 1)
-    if cells > most:
-        raise too_large(f"{cells:,} cells or more, empty ones included", most, "MAX_CELLS")
-
-
-def most_rows(limits: Limits, columns: int) -> int:
-    """Of a table whose cells are held as Python objects."""
-    return min(limits.max_rows, limits.max_cells // _PYTHON_CELL_COST // max(columns, 1))
-
-
-def check_shape(limits: Limits, rows: int, columns: int, *, as_objects: bool = False) -> None:
-    if columns > limits.max_columns:
-        raise too_large(f"{columns:,} columns", limits.max_columns, "MAX_COLUMNS")
-    if rows > limits.max_rows:
-        raise too_large(f"{rows:,} rows or more", limits.max_rows, "MAX_ROWS")
-    check_cells(limits, rows * columns, as_objects=as_objects)
+    upload_bytes: int = 0  # before unpacking. `read_cells` measures it

@@ -17,7 +17,7 @@ _KINDS: dict[str, Kind] = {
 _ROLES = {"c": "class", "m": "meta", "i": "ignore", "w": "weight"}
 _REASONS = {"meta": annotations.NOT_A_FEATURE, "ignore": annotations.NOT_A_FEATURE, "weight": annotations.WEIGHT}
 _PREFIXED = re.compile(r"([cmiw]?[CDST]|[CDST]?[cmiw])#([^\s_].*)")
-_ATTRIBUTE = re.compile(r"(\\ |[^\s=])+=(\\ |\S)*")  # key=value among the flags, which says nothing of the role
+_FLAG = re.compile(r"(?:\\ |\S)+")  # it may hold an escaped space
 _MOST_TITLES = 8  # that may stand above the header
 
 
@@ -31,7 +31,8 @@ class Header:
 
 
 def _roles(flags: str) -> list[str]:
-    return [_ROLES.get(flag, flag) for flag in _ATTRIBUTE.sub("", flags).split()]
+    """A flag such as key=value says nothing of the role."""
+    return [_ROLES.get(flag, flag) for flag in _FLAG.findall(flags) if "=" not in flag[1:]]
 
 
 def _three_line_header(rows: list[list[str]], lines: list[int]) -> Header | None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import gzip
+import io
 import zipfile
 from dataclasses import dataclass, replace
 from typing import IO, Any
@@ -15,6 +16,7 @@ from . import annotations, formats, source
 from .cells import Cells
 from .columns import build_table, distinct_names, find
 from .label_file import join_labels
+from .limits import check_lengths
 from .options import ReadOptions, Request
 from .target import expected_target, named_target, settle_target
 
@@ -52,6 +54,7 @@ def _unpacked(file: IO[bytes], limits: Limits, files: contextlib.ExitStack) -> I
 def read_cells(request: Request, name: str, files: contextlib.ExitStack) -> Cells:
     format_name: str | None = "compressed"
     encoding = None
+    request = replace(request, upload_bytes=request.file.seek(0, io.SEEK_END))
     try:
         file = _unpacked(request.file, request.limits, files)
         if not (start := source.head(file, _SIGNATURE_BYTES)):
@@ -70,6 +73,7 @@ def read_cells(request: Request, name: str, files: contextlib.ExitStack) -> Cell
             raise
         detail = f"The file looks like {format_name or 'text'}, but cannot be read: {str(error)[:300]}"
         raise InvalidInput("unreadable_file", detail) from error
+    check_lengths(cells)
     if encoding:
         cells.read_as["encoding"] = encoding
     return cells

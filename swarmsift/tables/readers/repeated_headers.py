@@ -28,13 +28,17 @@ def find_repeats(found: Records, header: int, start: int) -> list[int]:
     `header` is the header's position among the records, and `start` that of the first row of data.
     """
     fingerprints = found.fingerprints
+    suspects = start + np.flatnonzero(fingerprints[start:] == fingerprints[header])
+    if not len(suspects):
+        return []
     header_row = found[header : header + 1].rows()[0]
     names = _names(header_row)
-    suspects = start + np.flatnonzero(fingerprints[start:] == fingerprints[header])
+    # Names that are numbers may stand in a row of data, in any order.
+    sorted_words = None if any(map(numbers.is_number, names)) else sorted(names)
     repeats = set()
     for position, row in zip(suspects.tolist(), found[suspects].rows()):
         if _names(row) != names:
-            if sorted(_names(row)) == sorted(names) and not any(map(numbers.is_number, names)):
+            if sorted(_names(row)) == sorted_words:
                 detail = f"Line {found.lines[position]} repeats the header with the columns in another order."
                 raise InvalidInput("ragged_row", f"{detail} Give the joined files one order of columns.")
             continue

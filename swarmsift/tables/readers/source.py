@@ -11,7 +11,7 @@ import chardet
 from swarmsift.errors import InvalidInput
 from swarmsift.settings import Limits
 
-from .options import too_large
+from .limits import too_large
 
 BLOCK = 1 << 22
 _WORDY_CELL = re.compile(rb'(?<![^,;\t\r\n"])[^,;\t\r\n"\x80-\xff]{0,200}[\x80-\xff][^,;\t\r\n"]*')

@@ -181,7 +181,7 @@ class TextColumn:
         if len(set(keys)) == len(keys):
             return
         usual = {keys[code]: self.texts[code] for code in np.argsort(-self.counts, kind="stable")[::-1]}
-        merged = [f"{text} as {usual[key]}" for text, key in zip(self.texts, keys) if text != usual[key]]
+        merged = (f"{text} as {usual[key]}" for text, key in zip(self.texts, keys) if text != usual[key])
         message = f"In column {quoted(self.name)}, other spellings were read as the usual one: {listing(merged)}."
         self.cells.warn("merged_categories", message, self.name)
         self._recode([usual[key] for key in keys])

@@ -72,8 +72,9 @@ def write_transposed(layout: Layout, traits: dict[str, list[str]], into: IO[byte
             line.append(_joined(columns[sample]))
     if not has_names:
         header += default_names(len(layout.data))
+    unused_names = annotations.UnusedNames(header)
     for name, values in traits.items():
-        header.append(annotations.unused_name(name, header))
+        header.append(unused_names.take(name))
         for line, value in zip(lines, values):
             line.append(_joined([value]))
     for line in [[_joined(header)], *lines]:
