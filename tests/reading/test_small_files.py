@@ -89,6 +89,7 @@ REFUSED = {
     "xlsx, a shared string": lambda: workbook(LONG, ROWS),
     "xlsx, one used in an odd way": lambda: workbook(LONG, ROWS, "<c r='A{0}' t = 's'><f>1</f><v>0</v></c>"),
     "xlsx, a far cell": lambda: workbook("a", 1, "<c r='A1'><v>1</v></c><c r='ALL20000'><v>1</v></c>"),
+    "xlsx, a far row": lambda: workbook("a", 1, "<c><v>1</v></c>" * 1_000 + "</row><row r='20000'>"),
     "parquet, fixed size": lambda: parquet_of(pa.binary(len(LONG))),
     "parquet, JSON": lambda: parquet_of(pa.json_()),
     "parquet, delta": lambda: parquet_of(pa.string(), **DELTA, data_page_size=2**30),
@@ -103,7 +104,7 @@ REFUSED = {
     "sparse arff": lambda: gzip.compress(arff(["real"] * 2_000, "{}\n" * 25_000).encode()),
     "sparse arff, a long default": lambda: arff([f"{{{LONG},b}}", "real"], "{}\n" * ROWS),
     "sparse mat": lambda: saved(partial(savemat, mdict={"X": sparse.eye(9_000, format="csc")}, do_compression=True)),
-    "stata, a strL": lambda: long_strings([LONG] * ROWS),
+    "stata, a strL": lambda: long_strings([LONG] * 5_000),
     "geo, a trait for each sample": lambda: geo([f"{at}: 1" for at in range(9_000)], list(keys(9_000))),
     "geo, one sample many times": lambda: geo([f"a: {LONG}"], ["s"] * ROWS),
 }

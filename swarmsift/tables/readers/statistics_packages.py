@@ -42,7 +42,7 @@ def _longest_string(request: Request) -> int:
     return max(longest, offset - last_zero)
 
 
-def _check_shared_strings(request: Request, described: Any) -> None:
+def _check_shared_strings(request: Request, read: Callable[..., Any], described: Any) -> None:
     """Stata stores a strL once, and the library copies it into every row. So they are measured a few rows at a time."""
     types = described.readstat_variable_types
     shared = [name for name, width in described.variable_storage_width.items() if types[name] == "string" and not width]
@@ -54,7 +54,7 @@ def _check_shared_strings(request: Request, described: Any) -> None:
     n_characters = 0
     for first_row in range(0, described.number_rows, step):
         request.file.seek(0)
-        columns, _ = pyreadstat.read_dta(
+        columns, _ = read(
             request.file,
             usecols=shared,
             row_offset=first_row,
@@ -72,7 +72,7 @@ def _load(request: Request, read: Callable[..., Any], **options: Any) -> tuple[p
     width = len(described.column_names)
     check_shape(request, described.number_rows or 0, width, as_objects=True)
     if described.file_format == "dta":
-        _check_shared_strings(request, described)
+        _check_shared_strings(request, read, described)
     formats = set(filter(None, described.original_variable_types.values()))
     request.file.seek(0)
     frame, metadata = read(

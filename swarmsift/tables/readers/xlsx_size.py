@@ -15,6 +15,8 @@ from .options import Request
 from .source import BLOCK
 
 _FILLED_CELL = re.compile(rb"""<(?:\w++:)?c\s(?>[^<>]*?\br\s*+=\s*+["']([A-Za-z]{1,3})(\d{1,9})["'])[^<>]*+(?<!/)>""")
+_UNPLACED_CELL = re.compile(rb"<(?:\w++:)?c(?![^<>]*\br\s*+=)[\s>]")  # it follows the cell before it
+_ROW = re.compile(rb"""<(?:\w++:)?row\b(?:[^<>]*?\br\s*+=\s*+["'](\d{1,9}))?""")
 _SHARED_STRING = re.compile(rb"<(?:\w++:)?si[\s/>]")
 # It gives the string's position in the list, unless that is written in an unusual way.
 _USE_OF_SHARED_STRING = re.compile(rb"""t\s*+=\s*+["']s["'](?:[^<>]{0,100}+>\s*+<(?:\w++:)?v>(\d{1,9})<)?""")
@@ -36,12 +38,26 @@ def _column_number(letters: bytes) -> int:
     return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters.upper())))
 
 
+def _corners(blocks: Iterator[bytes]) -> Iterator[tuple[int, int]]:
+    """Rows and columns that the sheet reaches."""
+    row = 0
+    for block in blocks:
+        if found := _FILLED_CELL.findall(block):
+            letters, digits = map(set, zip(*found))
+            yield max(map(int, digits)), max(map(_column_number, letters))
+        if _UNPLACED_CELL.search(block):
+            _, *parts = _ROW.split(block)
+            for number, content in zip(parts[::2], parts[1::2]):
+                row = int(number) if number else row + 1
+                if n_cells := len(_UNPLACED_CELL.findall(content)):
+                    yield row, n_cells
+
+
 def _check_extent(request: Request, blocks: Iterator[bytes]) -> None:
     rows = columns = 0
-    for found in filter(None, map(_FILLED_CELL.findall, blocks)):
-        letters, digits = map(set, zip(*found))
-        columns = max(columns, *map(_column_number, letters))
-        rows = max(rows, *map(int, digits))
+    for row, column in _corners(blocks):
+        rows = max(rows, row)
+        columns = max(columns, column)
         check_shape(request, rows, columns, as_objects=True)
 
 
