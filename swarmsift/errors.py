@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from itertools import islice
 
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_MOST_COMPARED_LETTERS = 2_000_000  # pairs of them, to find the name that was meant
 
 
 class SwarmsiftError(Exception):
@@ -40,6 +41,8 @@ def listing(names: Iterable[object], most: int = 12) -> str:
 
 
 def unknown_column(field: str, name: str, known: list[str]) -> InvalidInput:
-    close = difflib.get_close_matches(name[:100], known[:5000], n=3)
+    start = name[:100]
+    n_compared = _MOST_COMPARED_LETTERS // max(len(start), 20) ** 2
+    close = difflib.get_close_matches(start, known[:n_compared], n=3)
     hint = f"Did you mean {listing(close)}?" if close else f"The columns are {listing(known)}."
     return InvalidInput("unknown_column", f"{field}: there is no column {quoted(name)}. {hint}")

@@ -1,9 +1,9 @@
 """The bases of everything that users send or get as JSON."""
 
+import json
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
-from pydantic_core import from_json
 
 from swarmsift.errors import InvalidInput
 
@@ -37,11 +37,14 @@ class Strict(BaseModel):
     @classmethod
     def parse_json(cls, text: str, field: str | None = None) -> Self:
         """`field` names the text, unless it is a request's whole body."""
+        subject = field or "The body"
         try:
-            fields = from_json(text.encode(errors="replace"))
+            fields = json.loads(text)
+        except RecursionError:
+            raise InvalidInput("invalid_json", f"{subject} is nested too deeply.") from None
         except ValueError as error:
             raise InvalidInput(
-                "invalid_json", f'{field or "The body"} is not JSON: {error}. An example is {{"max_features": 10}}.'
+                "invalid_json", f'{subject} is not JSON: {error}. An example is {{"max_features": 10}}.'
             ) from None
         return cls.parse(fields, (field,) if field else ())
 

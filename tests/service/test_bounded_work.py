@@ -135,7 +135,7 @@ def test_an_answer_with_256_classes_is_written_in_pieces(tight):
 
 def test_a_table_beyond_the_budget_is_refused_and_nothing_is_stored(tight):
     n_datasets = tight.sql("SELECT count(*) FROM datasets")
-    sparse = "".join(f"{row % 2} 1:{row} 50000:1\n" for row in range(4000))
+    sparse = "".join(f"{row % 2} 1:{row} 10000:1\n" for row in range(4000))
     refusal = tight.upload(sparse)
     assert (refusal.status_code, "SWARMSIFT_REQUEST_MEMORY_BYTES" in refusal.text) == (413, True)
     assert tight.sql("SELECT count(*) FROM datasets") == n_datasets

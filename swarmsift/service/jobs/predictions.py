@@ -15,7 +15,7 @@ from swarmsift.service.helpers.channel import spooled_file
 from swarmsift.service.helpers.tasks import Account
 from swarmsift.service.uploads import open_upload
 from swarmsift.tables.new_rows import NewRows
-from swarmsift.tables.readers.options import too_large
+from swarmsift.tables.readers.limits import too_large
 
 from .stored_models import stored_model
 
