@@ -5,22 +5,22 @@ import threading
 
 from celery import Celery
 from kombu.exceptions import KombuError
-from redis import Redis, RedisError
+from redis import ConnectionPool, Redis, RedisError
 
 from swarmsift.logs import log
 
 from .periodic import PeriodicTask
+from .redis_transport import celery_settings, connection_options
 
 QUEUE = "swarmsift"
 TASK = "swarmsift.run_jobs"
-_TIMEOUTS = {"socket_timeout": 1, "socket_connect_timeout": 1}
 _MOST_UNSENT = 64  # a woken slot runs jobs until none is left, so it needs no message for each
 
 
 def celery_app(redis_url: str) -> Celery:
-    return Celery(
-        "swarmsift",
-        broker=redis_url,
+    app = Celery("swarmsift")
+    app.conf.update(  # not through the constructor, which drops every None
+        **celery_settings(redis_url, ack_emulation=False),
         accept_content=["json"],
         task_serializer="json",
         task_ignore_result=True,
@@ -32,13 +32,14 @@ def celery_app(redis_url: str) -> Celery:
         worker_enable_prefetch_count_reduction=False,
         broker_connection_max_retries=None,
         broker_connection_retry_on_startup=True,
-        broker_transport_options={"ack_emulation": False, **_TIMEOUTS},
+        broker_channel_error_retry=True,  # as when a failover turns the server into a replica
         worker_pool_start_method="spawn",
         worker_proc_alive_timeout=900,  # a first start compiles the kernels
         worker_enable_remote_control=False,
         worker_hijack_root_logger=False,
         worker_redirect_stdouts=False,
     )
+    return app
 
 
 class WorkerNotifier:
@@ -47,7 +48,7 @@ class WorkerNotifier:
     def __init__(self, redis_url: str) -> None:
         self._app = celery_app(redis_url)
         self._app.conf.broker_transport_options["max_retries"] = 0
-        self._redis = Redis.from_url(redis_url, retry=None, **_TIMEOUTS)
+        self._redis = Redis(connection_pool=ConnectionPool(**connection_options(redis_url)))
         self._unsent = 0
         self._lock = threading.Lock()
         self._publisher = PeriodicTask("notifier", self._publish, seconds=60)  # `notify` runs it sooner
@@ -66,7 +67,7 @@ class WorkerNotifier:
             for _ in range(count):
                 self._app.send_task(TASK, ignore_result=True)
         except (KombuError, RedisError) as error:
-            log.warning("redis unavailable", cause=type(error).__name__)
+            log.warning("redis unavailable", cause=str(error))
 
     def pending_messages(self) -> int | None:
         """How many messages no slot has taken yet, or None when Redis cannot be reached."""

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -52,6 +53,7 @@ def run_jobs() -> None:
 
 def work(settings: Settings, redis_url: str, capacity: Capacity) -> None:
     """Run a Celery worker until a signal stops it."""
+    notifier = WorkerNotifier(redis_url)
     database = Database(settings)
     node = Node.create(capacity)
     database.migrate()
@@ -65,10 +67,12 @@ def work(settings: Settings, redis_url: str, capacity: Capacity) -> None:
         node.leave(database)
         os._exit(0)
 
-    start_housekeeping(database, settings, WorkerNotifier(redis_url))
+    start_housekeeping(database, settings, notifier)
     app = celery_app(redis_url)
     app.amqp.Connection = _QuickToReconnect
     app.conf.imports = [__name__]
-    app.Worker(
+    worker = app.Worker(
         concurrency=capacity.slots, quiet=True, without_gossip=True, without_mingle=True, without_heartbeat=True
-    ).start()
+    )
+    worker.start()
+    sys.exit("swarmsift: The worker stopped on an error; its log has more.")  # a signal ends in `stop_now` instead
