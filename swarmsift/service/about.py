@@ -1,5 +1,6 @@
 """What the service offers, and whether it is well."""
 
+import asyncio
 from typing import Any
 
 from fastapi import APIRouter, Response
@@ -8,13 +9,14 @@ from prometheus_client import CONTENT_TYPE_LATEST
 
 from swarmsift.optimizers.registry import optimizers
 from swarmsift.schemas import Documented
-from swarmsift.service.context import CurrentCaller
+from swarmsift.service.context import CurrentCaller, Service
 from swarmsift.service.monitoring import exposition
 from swarmsift.service.responses import Page
 from swarmsift.store import slots
 from swarmsift.store.errors import Unavailable
 
 router = APIRouter(tags=["service"])
+_READY_WITHIN_S = 4  # probes commonly allow 5
 
 
 class OptimizerView(Documented):
@@ -52,16 +54,22 @@ async def alive() -> Health:
     return Health()
 
 
-@router.get("/readyz")
-def ready(caller: CurrentCaller) -> Health:
-    """A job would run now: the database answers, Redis too if it is used, and a slot has its kernels loaded."""
-    service = caller.service
-    if not slots.live_nodes(caller.database):
+def _require_ready(service: Service) -> None:
+    if not slots.live_nodes(service.database):
         raise Unavailable(
             "no_workers", "No job slot is ready. On a first start they take a while to compile their kernels."
         )
     if service.notifier and service.notifier.pending_messages() is None:
         raise Unavailable("redis_unavailable", "Redis cannot be reached. Jobs are accepted, and run when it is back.")
+
+
+@router.get("/readyz")
+async def ready(caller: CurrentCaller) -> Health:
+    """A job would run now: the database answers, Redis too if it is used, and a slot has its kernels loaded."""
+    try:
+        await asyncio.wait_for(asyncio.to_thread(_require_ready, caller.service), _READY_WITHIN_S)
+    except TimeoutError:
+        raise Unavailable("database_unavailable", f"The database did not answer within {_READY_WITHIN_S} s.") from None
     return Health()
 
 

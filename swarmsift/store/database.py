@@ -1,5 +1,6 @@
 """Connections, transactions, the database's clock and migrations, on SQLite or PostgreSQL."""
 
+import importlib
 import secrets
 import time
 from collections.abc import Iterator, Sequence
@@ -14,14 +15,16 @@ from swarmsift.logs import log
 from swarmsift.settings import Settings
 
 from .errors import Unavailable
+from .location import database_url
 
 REVISION = "0001"
-_MIGRATION_LOCK = 0x5357_4654  # "SWFT": any number that other programs are unlikely to lock
 _WAIT_FOR_DATABASE_S = 60
-# The last option keeps a frozen process from holding its row locks.
-_POSTGRESQL = {"connect_timeout": 3, "tcp_user_timeout": 5000, "options": "-c idle_in_transaction_session_timeout=10s"}
+# Waiting does not mend these. A failure to connect carries no error code, only its text.
+_REFUSALS = ("authentication failed", "no password supplied", "no pg_hba.conf entry", "unsupported startup parameter")
+_CANNOT_CREATE = ("42501", "3F000")  # PostgreSQL's insufficient_privilege and invalid_schema_name
 # What a lost, busy or full database raises.
 OUTAGES = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.InternalError, sa.exc.TimeoutError)
+FAILURES = (sa.exc.DBAPIError, *OUTAGES)
 
 
 class now(sa.FunctionElement):
@@ -53,46 +56,15 @@ def age_s(identifier: str) -> float:
     return time.time() - microseconds / 1e6
 
 
-def _prepare_sqlite(connection: Any, _: Any) -> None:
-    for pragma in (
-        "page_size=16384",
-        "journal_mode=WAL",
-        "synchronous=FULL",
-        "foreign_keys=ON",
-        "secure_delete=ON",
-        "journal_size_limit=8388608",
-    ):
-        connection.execute(f"PRAGMA {pragma}")
-
-
-def _url(settings: Settings) -> sa.URL:
-    if settings.database_url is None:
-        settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-        path = settings.data_dir / "swarmsift.db"
-        if not path.exists():
-            path.touch(mode=0o600)
-        return sa.URL.create("sqlite", database=str(path))
-    url = sa.make_url(settings.database_url.get_secret_value())
-    return url.set(drivername="postgresql+psycopg") if url.drivername in ("postgres", "postgresql") else url
-
-
 class Database:
     """A pool of connections in autocommit, so that a lone statement is one round trip. `transaction` groups several."""
 
     def __init__(self, settings: Settings) -> None:
-        url = _url(settings)
+        url = database_url(settings)
         self.is_sqlite = url.get_backend_name() == "sqlite"
-        self.engine = sa.create_engine(
-            url,
-            isolation_level="AUTOCOMMIT",
-            connect_args={"timeout": 20} if self.is_sqlite else _POSTGRESQL,
-            pool_pre_ping=not self.is_sqlite,
-            pool_size=8,
-            max_overflow=16,
-            hide_parameters=True,
-        )
-        if self.is_sqlite:
-            sa.event.listen(self.engine, "connect", _prepare_sqlite)
+        # Imported only now, so that a process on SQLite does not load PostgreSQL's driver.
+        self._backend = importlib.import_module(".sqlite" if self.is_sqlite else ".postgresql.engine", __package__)
+        self.engine: sa.Engine = self._backend.create_engine(url, isolation_level="AUTOCOMMIT", hide_parameters=True)
 
     def rows(self, query: sa.Executable, parameters: dict[str, Any] | None = None) -> Sequence[sa.Row]:
         with self.engine.connect() as connection:
@@ -106,8 +78,7 @@ class Database:
     @contextmanager
     def transaction(self) -> Iterator[sa.Connection]:
         with self.engine.begin() as connection:  # the driver's commit and rollback end what BEGIN starts
-            # SQLite cannot wait for the write lock once it has read, so it takes the lock first.
-            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN")
+            connection.exec_driver_sql(self._backend.BEGIN)
             yield connection
 
     def change(self, statement: sa.Executable) -> int:
@@ -121,11 +92,9 @@ class Database:
         while True:
             try:
                 return self._migrate()
-            except OUTAGES as error:
-                if time.monotonic() > give_up:
-                    raise Unavailable(
-                        "database_unavailable", f"The database cannot be reached: {cause(error)}"
-                    ) from None
+            except FAILURES as error:
+                if not _may_pass(error) or time.monotonic() > give_up:
+                    raise unusable(error) from None
                 log.warning("waiting for the database", cause=cause(error))
                 time.sleep(0.5)
 
@@ -138,9 +107,7 @@ class Database:
                 raise Unavailable("newer_database", "A newer swarmsift wrote this database. Upgrade this one.")
         from alembic import command, config
 
-        with self.transaction() as connection:
-            if not self.is_sqlite:
-                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+        with self.transaction() as connection, self._backend.migration_lock(connection):
             alembic = config.Config(attributes={"connection": connection})
             alembic.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
             command.upgrade(alembic, "head")
@@ -149,3 +116,15 @@ class Database:
 def cause(error: Exception) -> str:
     """The first line of the driver's own message."""
     return str(getattr(error, "orig", error)).partition("\n")[0]
+
+
+def _may_pass(error: Exception) -> bool:
+    return isinstance(error, OUTAGES) and not any(refusal in cause(error) for refusal in _REFUSALS)
+
+
+def unusable(error: Exception) -> Unavailable:
+    """One of FAILURES, as a message for the operator who starts a process."""
+    detail = f"The database cannot be used: {cause(error)}"
+    if getattr(getattr(error, "orig", None), "sqlstate", None) in _CANNOT_CREATE:
+        detail += ". The role needs a schema on its search path with: GRANT USAGE, CREATE ON SCHEMA name TO role"
+    return Unavailable("database_unavailable", detail)

@@ -1,0 +1,1 @@
+"""Connections to PostgreSQL, directly or through PgBouncer."""
