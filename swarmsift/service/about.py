@@ -16,7 +16,7 @@ from swarmsift.store import slots
 from swarmsift.store.errors import Unavailable
 
 router = APIRouter(tags=["service"])
-_READY_WITHIN_S = 4  # probes commonly allow 5
+_READY_WITHIN_S = 3  # so that even a busy machine answers within 5
 
 
 class OptimizerView(Documented):

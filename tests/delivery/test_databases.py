@@ -165,19 +165,23 @@ def test_a_frozen_server_gives_503_and_harms_no_job(program, tmp_path):
         bouncer = PgBouncer(program("pgbouncer"), postgres)
         stack.callback(bouncer.remove)
         service = stack.enter_context(Deployment(tmp_path, postgres, slots=0, can_hold_jobs=True, lease_s=3))
-        service.settings["database_url"] = bouncer.url(service.settings["database_url"])
+        direct_url = service.settings["database_url"]
+        service.settings["database_url"] = bouncer.url(direct_url)
         worker = service.add_worker()
+
+        def read(path):
+            return service.client.get(path, timeout=PATIENCE_S).json()
+
+        with psycopg.connect(direct_url) as holder:  # /readyz has a deadline of its own, whatever holds it up
+            holder.execute("LOCK TABLE slots")
+            assert read("/readyz")["code"] == "database_unavailable"
         service.hold_file.touch()
         service.wait_until_ready()
         job = service.submit(service.dataset(planted()), optimizer="imfo", iterations=8, validation=NO_VALIDATION)
         service.slot_running(job)
 
-        def read(path):
-            return service.client.get(path, timeout=PATIENCE_S).json()
-
         with frozen(postgres), ThreadPoolExecutor(60) as pool:
-            reads = pool.map(read, ["/v1/jobs"] * 59)  # more than the API has threads or connections
-            assert read("/readyz")["detail"] == "The database did not answer within 4 s."
+            reads = pool.map(read, ["/readyz", "/v1/jobs"] * 30)  # more than the API has threads or connections
             assert {answer["code"] for answer in reads} == {"database_unavailable"}
             until(lambda: any(event["during"] == "heartbeat" for event in worker.events("database unavailable")))
         service.wait_until_ready()
