@@ -1,9 +1,10 @@
 PYTHON ?= python3
 PORT ?= 8000
+ENGINE ?= docker
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint setup openapi lock
+.PHONY: demo test lint setup openapi lock image-check
 
 demo: setup
 	$(BIN)/python examples/demo.py $(PORT)
@@ -41,3 +42,7 @@ openapi: $(VENV)/installed
 
 lock:
 	uv pip compile -q pyproject.toml --extra parquet --universal --python-version 3.11 --no-header --no-annotate -o requirements.lock
+
+# ENGINE is docker, podman or buildah.
+image-check:
+	$(PYTHON) tests/delivery/image_check.py $(ENGINE)

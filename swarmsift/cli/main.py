@@ -94,6 +94,8 @@ def _exit_with(message: str) -> NoReturn:
 
 def main() -> None:
     arguments = _parser().parse_args()
+    if sys.platform == "win32" and arguments.command in ("serve", "worker"):
+        _exit_with(f"`{arguments.command}` runs on Linux and macOS. On Windows, use WSL or the container image.")
     try:
         importlib.import_module(f"swarmsift.cli.{arguments.command}").run(arguments)
     except SwarmsiftError as error:
