@@ -10,6 +10,7 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from swarmsift.optimizers.registry import optimizers
 from swarmsift.schemas import Documented
 from swarmsift.service.context import CurrentCaller, Service
+from swarmsift.service.errors import problem_response
 from swarmsift.service.monitoring import exposition
 from swarmsift.service.responses import Page
 from swarmsift.store import slots
@@ -63,13 +64,15 @@ def _require_ready(service: Service) -> None:
         raise Unavailable("redis_unavailable", "Redis cannot be reached. Jobs are accepted, and run when it is back.")
 
 
-@router.get("/readyz")
-async def ready(caller: CurrentCaller) -> Health:
+@router.get("/readyz", response_model=Health)
+async def ready(caller: CurrentCaller) -> Health | Response:
     """A job would run now: the database answers, Redis too if it is used, and a slot has its kernels loaded."""
     try:
         await asyncio.wait_for(asyncio.to_thread(_require_ready, caller.service), _READY_WITHIN_S)
     except TimeoutError:
-        raise Unavailable("database_unavailable", f"The database did not answer within {_READY_WITHIN_S} s.") from None
+        # Not raised: an error handler may have to wait for one of the threads that stalled requests hold.
+        detail = f"The database did not answer within {_READY_WITHIN_S} s."
+        return problem_response(Unavailable("database_unavailable", detail))
     return Health()
 
 

@@ -172,9 +172,12 @@ def test_a_frozen_server_gives_503_and_harms_no_job(program, tmp_path):
         def read(path):
             return service.client.get(path, timeout=PATIENCE_S).json()
 
-        with psycopg.connect(direct_url) as holder:  # /readyz has a deadline of its own, whatever holds it up
-            holder.execute("LOCK TABLE slots")
+        # /readyz has a deadline of its own, whatever holds it up, and needs none of the threads that requests fill.
+        with ThreadPoolExecutor(60) as pool, psycopg.connect(direct_url) as holder:
+            holder.execute("LOCK TABLE slots, jobs")
+            held_up = [pool.submit(read, "/v1/jobs") for _ in range(60)]
             assert read("/readyz")["code"] == "database_unavailable"
+        assert all("items" in answer.result() for answer in held_up)
         service.hold_file.touch()
         service.wait_until_ready()
         job = service.submit(service.dataset(planted()), optimizer="imfo", iterations=8, validation=NO_VALIDATION)
