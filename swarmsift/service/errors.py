@@ -7,7 +7,7 @@ from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ConfigDict
 from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
 
 from swarmsift.errors import DISK_FULL, InvalidInput, SwarmsiftError, TooLarge
@@ -107,11 +107,16 @@ def problem_response(error: Exception) -> JSONResponse:
     return JSONResponse(problem.model_dump(), status, headers, MEDIA_TYPE)
 
 
+async def _handle(_: Request, error: Exception) -> JSONResponse:
+    """A coroutine, or it would wait for one of the threads that stalled requests may hold."""
+    return problem_response(error)
+
+
 def handle_errors(app: FastAPI) -> None:
     # Starlette raises again whatever only the handler of Exception caught, so the expected kinds are named.
     refusals = (Explained, SwarmsiftError, HTTPException, RequestValidationError, ClientDisconnect)
     for kind in (*refusals, OSError, MemoryError, *OUTAGES, Exception):
-        app.add_exception_handler(kind, lambda _, error: problem_response(error))
+        app.add_exception_handler(kind, _handle)
 
 
 def documented_errors(*statuses: int) -> dict[int | str, dict[str, Any]]:

@@ -1,5 +1,6 @@
 """How a node's cores and memory are divided among its jobs."""
 
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,7 +33,7 @@ class Capacity(NamedTuple):
     def of(cls, settings: Settings, slots: int | None) -> "Capacity":
         """Without a number of slots, fit the machine and keep a spare, so that a quick job always finds room."""
         cores = settings.cores or available_cores()
-        memory = settings.memory_bytes or available_memory()
+        memory = min(settings.memory_bytes or sys.maxsize, available_memory())
         if slots is not None:
             return cls(slots, slots, cores, memory)
         affordable = memory // _BYTES_PER_SLOT
