@@ -1,18 +1,22 @@
 """What one owner can do to the service, and how long another's status read then takes."""
 
 import json
+import multiprocessing
 import socket
-import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from typing import Any
 
 import httpx
 import numpy as np
 import pandas as pd
 import psutil
+import pyarrow as pa
 
+from tests.reading.test_small_files import LONG, ROWS, parquet_of, workbook
 from tests.support.servers import Deployment
 from tests.support.tables import ENDLESS, NO_VALIDATION, frame_of, planted
 
@@ -31,8 +35,8 @@ def at_once(count: int, request: Callable[[], httpx.Response]) -> Callable[[], l
     return send
 
 
-def uploading(content: bytes) -> Nuisance:
-    return lambda service: at_once(1, lambda: service.upload(content))
+def uploading(content: Callable[[], bytes]) -> Nuisance:
+    return lambda service: at_once(1, partial(service.upload, content()))
 
 
 def first_predictions(service: Deployment) -> Callable[[], list[int]]:
@@ -93,13 +97,30 @@ def many_classes(service: Deployment) -> Callable[[], list[int]]:
     return predict
 
 
+def silent_connections(service: Deployment) -> Callable[[], list[int]]:
+    def connect() -> list[int]:
+        with ExitStack() as stack:
+            for _ in range(1030):
+                stack.enter_context(socket.create_connection(("127.0.0.1", service.port)))
+            time.sleep(2)
+            return [service.client.get("/readyz").status_code]
+
+    return connect
+
+
 def faulty_spec(service: Deployment) -> Callable[[], list[int]]:
     body = json.dumps({"dataset_id": "x", "exclude": [1] * 1_000_000})
     return at_once(1, lambda: service.client.post("/v1/jobs", content=body))
 
 
 NUISANCES: dict[str, Nuisance] = {
-    "A cell of 20,000 digits and an x": uploading(b"a,class\n" + b"1,x\n2,y\n" * 9 + b"1" * 20_000 + b"x,y\n"),
+    "A cell of 20,000 digits and an x": uploading(lambda: b"a,class\n" + b"1,x\n2,y\n" * 9 + b"1" * 20_000 + b"x,y\n"),
+    "A workbook that repeats a long text": uploading(lambda: workbook(LONG, ROWS)),
+    "A Parquet file that repeats one": uploading(lambda: parquet_of(pa.binary())),
+    "JSON with a 100 kB key over 1,000 others": uploading(
+        lambda: json.dumps([{"k" * 100_000: dict.fromkeys(map(str, range(1000)), 1)}]).encode()
+    ),
+    "1,030 silent connections": silent_connections,
     "45 first predictions on 100,000 rows, with no stored model": first_predictions,
     "A comparison of 10,000 runs with a 200 kB spec, listed and deleted": large_comparison,
     "Six stalled readers of a 30 MB `data.csv`": stalled_readers,
@@ -110,30 +131,39 @@ NUISANCES: dict[str, Nuisance] = {
 
 
 def megabytes(service: Deployment) -> float:
-    """Of the API and its helpers, with shared pages counted once."""
+    """Of all its processes, with shared pages counted once."""
+    api = psutil.Process(service.api.popen.pid)
     total = 0
-    for process in service.api.family():
+    for process in [api, *api.children(recursive=True)]:
         with suppress(psutil.NoSuchProcess):
             total += process.memory_full_info().pss
     return total / 1e6
 
 
+def read_seconds(client: httpx.Client, job: dict) -> float:
+    return timed(lambda: client.get(job["links"]["self"]).raise_for_status())[0]
+
+
 @contextmanager
-def sampling(measure: Callable[[], float], every_s: float) -> Iterator[list[float]]:
-    samples = [measure()]
-    is_over = threading.Event()
+def peak_of(measure: Callable[[], float], every_s: float) -> Iterator[Any]:
+    """In a process of its own, where the nuisance's threads cannot delay it. The peak is in `value`."""
+    forks = multiprocessing.get_context("fork")
+    peak, is_over = forks.Value("d", 0), forks.Event()
 
     def sample() -> None:
-        while not is_over.wait(every_s):
-            samples.append(measure())
+        while True:
+            peak.value = max(peak.value, measure())
+            if is_over.wait(every_s):
+                return
 
-    sampler = threading.Thread(target=sample)
+    sampler = forks.Process(target=sample)
     sampler.start()
     try:
-        yield samples
+        yield peak
     finally:
         is_over.set()
         sampler.join()
+    assert sampler.exitcode == 0
 
 
 def main() -> None:
@@ -141,26 +171,21 @@ def main() -> None:
     with deployment(slots=None, api_keys="ann:a,bob:b") as service:
         service.client.headers["Authorization"] = "Bearer b"
         bystander = service.submit(service.dataset(planted()), **ENDLESS)
-        bob = httpx.Client(base_url=service.url, headers=service.client.headers)
+        bob = httpx.Client(base_url=service.url, headers={"Authorization": "Bearer b", "Connection": "close"})
         service.client.headers["Authorization"] = "Bearer a"
         for title, nuisance in NUISANCES.items():
             annoy = nuisance(service)
             time.sleep(1)
+            before = megabytes(service)
             with (
-                sampling(lambda: timed(bob.get, bystander["links"]["self"])[0], 0.02) as reads,
-                sampling(lambda: megabytes(service), 0.2) as memory,
+                peak_of(partial(read_seconds, bob, bystander), 0.02) as read,
+                peak_of(partial(megabytes, service), 0.1) as memory,
             ):
                 seconds, statuses = timed(annoy)
             answers = ", ".join(map(str, dict.fromkeys(statuses)))
             attempts = bob.get(bystander["links"]["self"]).json()["attempts"]
-            row(
-                title,
-                answers,
-                f"{seconds:.2f}",
-                round(max(memory) - memory[0]),
-                f"{1000 * max(reads):.0f} ms",
-                attempts,
-            )
+            added = round(memory.value - before)
+            row(title, answers, f"{seconds:.2f}", added, f"{1000 * read.value:.0f} ms", attempts)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Starts and stops what works behind the routes."""
 
+import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -37,4 +38,5 @@ def running_service(
     start_housekeeping(database, settings, notifier)
     if settings.callback_hosts:
         CallbackSender(database, settings)
+    gc.freeze()  # or every full collection would hold all requests up while it walks the loaded modules
     yield Service(settings, database, Watcher(database, is_closing), slots, notifier, helpers)

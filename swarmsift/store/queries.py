@@ -49,14 +49,14 @@ def newest_first(
     Rows are measured by `length` before any is fetched, since a thousand large ones would fill the memory.
     """
     columns = query.selected_columns
-    query = query.where(columns.owner == paging.owner).order_by(columns.id.desc())
+    newest = query.with_only_columns(columns.id).where(columns.owner == paging.owner).order_by(columns.id.desc())
     if paging.after is not None:
-        query = query.where(columns.id < paging.after)
-    # The extra row tells whether another page follows.
-    lengths = database.rows(query.with_only_columns(length).limit(paging.limit + 1))
-    totals = itertools.accumulate((row[0] for row in lengths[: paging.limit]), initial=0)
-    n_fetched = min(sum(total < _MOST_PAGE_CHARACTERS for total in totals), paging.limit)
-    rows = database.rows(query.limit(n_fetched))
+        newest = newest.where(columns.id < paging.after)
+    newest = newest.limit(paging.limit + 1).correlate(None)  # the extra row tells whether another page follows
+    measured = database.rows(sa.select(columns.id, length).where(columns.id.in_(newest)).order_by(columns.id.desc()))
+    totals_before = itertools.accumulate((row[1] for row in measured), initial=0)
+    ids = [row.id for row, total in zip(measured[: paging.limit], totals_before) if total < _MOST_PAGE_CHARACTERS]
+    rows = database.rows(sa.select(*columns).where(columns.id.in_(ids)).order_by(columns.id.desc()))
 
     items: list[bytes] = []
     size = 0
@@ -65,5 +65,6 @@ def newest_first(
         size += len(items[-1])
         if size >= _MOST_PAGE_CHARACTERS:
             break
-    has_more = bool(items) and len(items) < len(lengths)
-    return JsonPage(items, rows[len(items) - 1].id if has_more else None)
+    if len(items) < len(rows):
+        return JsonPage(items, rows[len(items) - 1].id)
+    return JsonPage(items, ids[-1] if len(ids) < len(measured) else None)
