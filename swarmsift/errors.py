@@ -35,6 +35,10 @@ def quoted(name: object) -> str:
     return repr(text if len(text) <= 60 else text[:57] + "...")
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
 def listing(names: Iterable[object], most: int = 12) -> str:
     shown = [quoted(name) for name in islice(names, most + 1)]
     return ", ".join(shown[:most]) + (", ..." if len(shown) > most else "")

@@ -53,9 +53,9 @@ def run_locally(request: SelectRequest, show: ShowProgress) -> Outcome:
     result, held_out = _run_showing_progress(plan, Control(settings.cores), show)
     report = None
     if request.wants_report:
-        from swarmsift.reports.pages import job_report  # loads Matplotlib
+        from swarmsift.reports.job_page import job_report  # loads Matplotlib
 
         spec = plan.spec.model_dump(exclude_none=True)
-        report = job_report(result, spec, request.name, _command_to_repeat(request, spec))
+        report = job_report(result, spec, request.name, _command_to_repeat(request, spec), held_out)
     predictions = "".join(table_csv(held_out)) if request.wants_predictions and held_out else None
     return Outcome(result, report, predictions)

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import BaseModel
 from tqdm import tqdm
 
-from swarmsift.errors import InvalidInput, printable
+from swarmsift.errors import InvalidInput, counted, printable
 from swarmsift.progress import Progress
 from swarmsift.reports.text import text_report
 from swarmsift.selection.spec import Spec
@@ -26,7 +26,9 @@ def _progress_bar() -> Iterator[ShowProgress]:
         def show(progress: Progress) -> None:
             best = progress.best
             bar.n = round(100 * progress.fraction)
-            bar.set_description_str(f"best so far: {best.score:.3f} with {len(best.selected)} columns" if best else "")
+            bar.set_description_str(
+                f"best so far: {best.score:.3f} with {counted(len(best.selected), 'column')}" if best else ""
+            )
 
         yield show
 

@@ -39,6 +39,7 @@ class Optimizer(ABC):
     auto_scalings: ClassVar[tuple[str, ...]] = ("standard", "quantile")  # what `scaling: auto` tries, likeliest first
     chooses_scaling: ClassVar[bool] = False  # under `scaling: auto`; for the others it is chosen on all features
     tunes_by_climbing: ClassVar[bool] = False  # so must the baseline and the judges be, or they would differ by that
+    converges: ClassVar[bool] = True  # its answer is its fittest candidate, so the best fitness over time tells of it
     has_kernels: ClassVar[bool] = False  # a worker compiles them before it takes a job
 
     def why_not(self, model: Model) -> str | None:

@@ -5,7 +5,15 @@ import textwrap
 from swarmsift.errors import printable
 from swarmsift.selection.result import Baseline, Metrics, Result
 
-from .wording import headline, joined_bounds, metric_titles, parameters_text, plain_figure, positive_class_text
+from .wording import (
+    headline,
+    joined_bounds,
+    kept_best_first,
+    metric_titles,
+    parameters_text,
+    plain_figure,
+    positive_class_text,
+)
 
 _MOST_NAMED = 60
 _WIDTH = 100
@@ -39,7 +47,7 @@ def _metrics_table(metrics: Metrics, baseline: Baseline) -> str:
 def text_report(result: Result) -> str:
     blocks = [
         _paragraph(headline(result)),
-        _paragraph(_selected_columns(result.features.selected)),
+        _paragraph(_selected_columns(kept_best_first(result))),
         # The model goes by its name: its title would load Numba, which a remote run does without.
         printable(
             f"Predicting {result.target} with {result.classifier}, {parameters_text(result)}. Seed {result.seed}."

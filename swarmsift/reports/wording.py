@@ -1,9 +1,35 @@
 """A result in plain words, for the report and the command line."""
 
+import math
+import re
+import unicodedata
+from typing import Any
+
+from swarmsift.errors import counted
 from swarmsift.metrics.registry import metrics
 from swarmsift.selection.result import Metrics, Result
 
 _WHOLE_NUMBERS = (999.9, 1e12)  # between these, an amount reads best without decimals or an exponent
+
+
+def display_width(text: str) -> int:
+    """In Latin letters, of which a Chinese character takes two."""
+    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text)
+
+
+def natural_order(label: str) -> tuple[float, list[str]]:
+    """A key that puts numbers first and by their value, and grade 2 before grade 10."""
+    try:
+        value = float(label)
+    except ValueError:
+        value = math.inf
+    padded = [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", label)]
+    return math.inf if math.isnan(value) else value, padded
+
+
+def kept_best_first(result: Result) -> list[str]:
+    ranking = result.features.ranking
+    return [column.name for column in ranking if column.selected] if ranking else result.features.selected
 
 
 def metric_title(name: str) -> str:
@@ -56,7 +82,7 @@ def _verdict(difference: tuple[float, float], metric: str) -> str:
 
 
 def headline(result: Result) -> str:
-    kept = f"Kept {len(result.features.selected):,} of {len(result.features.columns):,} columns."
+    kept = f"Kept {len(result.features.selected):,} of {counted(len(result.features.columns), 'column')}."
     if not result.metrics or not result.baseline:
         return f"{kept} No rows were held out, so how they do on unseen rows is not known."
     metric = result.search.metric
@@ -64,6 +90,29 @@ def headline(result: Result) -> str:
     return (
         f"{kept} On unseen rows their {metric_title(metric)} is {figure(getattr(result.metrics, metric), metric)}, "
         f"against {figure(getattr(result.baseline, metric), metric)} with all columns: {verdict}."
+    )
+
+
+def validation_text(measured: Metrics, spec: dict[str, Any]) -> str:
+    """What the metrics are measurements of."""
+    validation = spec["validation"]
+    rows = f"{sum(fold.n_rows for fold in measured.per_fold):,}"
+    if measured.method == "dataset":
+        return f"The model was tested on the {rows} rows of a separate table, which the search never saw."
+    if measured.method == "nested":
+        tested = (
+            "each later period, using only earlier rows"
+            if spec.get("order_by")
+            else "each part in turn, using the rest"
+        )
+        how = f"The rows were split into parts, and the whole selection and tuning was done again for {tested}"
+    else:
+        how = "Some rows were set aside, and the whole selection and tuning was done again without them"
+    repeats = validation.get("repeats") or 1
+    repeated = f", {repeats} times over" if repeats > 1 else ""
+    return (
+        f"{how} ({measured.method} validation{repeated}). These scores are of {rows} predictions for rows that their "
+        "search never saw, so they measure that procedure. The columns above come from running it on all rows."
     )
 
 

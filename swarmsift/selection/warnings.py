@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from swarmsift.errors import listing
+from swarmsift.errors import counted, listing
 from swarmsift.metrics.registry import metrics
 from swarmsift.schemas import Notice
 from swarmsift.tables import leaks
@@ -45,7 +45,7 @@ def _about_the_scores(plan: Plan, result: Result, chance: Chance | None) -> Iter
     if result.stability and result.stability.index is not None and result.stability.index < _STABLE:
         message = (
             f"The selection is unstable: other rows lead to other columns (index {result.stability.index:.2f}). "
-            "It may predict well, but is not the only subset that does."
+            "Whether a column was kept says little about that column."
         )
         yield Notice(code="unstable_selection", message=message)
 
@@ -62,7 +62,7 @@ def _about_the_search(plan: Plan, result: Result) -> Iterator[Notice]:
         message = f"The search used the best {search.n_columns} of {n_features} columns by F-score (prefilter)."
         yield Notice(code="prefiltered", message=message)
     if search.unconverged:
-        message = f"{search.unconverged} candidates did not converge within the solver's limits. Lower C."
+        message = f"{counted(search.unconverged, 'candidate')} did not converge within the solver's limits. Lower C."
         yield Notice(code="unconverged", message=message)
 
 
@@ -93,8 +93,8 @@ def _about_the_target(plan: Plan) -> Iterator[Notice]:
     elif leak := leaks.warning_for_numbers(plan.table, plan.candidates.positions, plan.rows, plan.truth):
         yield Notice(code="target_leak", message=leak)
     if left_out := plan.table.n_rows - len(plan.rows):
-        cause = "no label, or the weight 0," if plan.spec.weight_by else "no label"
-        yield Notice(code="unlabelled_rows", message=f"{left_out} rows have {cause} and were left out.")
+        cause = "no label, or the weight 0" if plan.spec.weight_by else "no label"
+        yield Notice(code="unlabelled_rows", message=f"Left out: {counted(left_out, 'row')} with {cause}.")
 
 
 def _about_the_files(plan: Plan) -> Iterator[Notice]:
@@ -115,10 +115,12 @@ def _about_the_files(plan: Plan) -> Iterator[Notice]:
 def _about_the_rows(plan: Plan) -> Iterator[Notice]:
     split, n_rows, most_searched = plan.splits[0], len(plan.rows), int(plan.spec.max_search_rows)
     if plan.n_copied_rows:
-        message = f"{plan.n_copied_rows} rows repeat earlier ones. Copies stayed on one side of every split."
+        message = (
+            f"The table has {counted(plan.n_copied_rows, 'repeated row')}. Copies stayed on one side of every split."
+        )
         yield Notice(code="repeated_rows", message=message)
     if plan.test and plan.test.n_repeated:
-        message = f"{plan.test.n_repeated} rows of the test table repeat training rows, and were left out."
+        message = f"Left out of the test table: {counted(plan.test.n_repeated, 'row')} that training also has."
         yield Notice(code="repeated_test_rows", message=message)
     if n_rows > most_searched:
         message = f"The search used a sample of {len(split.search)} of the {n_rows} rows (max_search_rows)."

@@ -12,7 +12,8 @@ from fastapi_offline import FastAPIOffline
 from swarmsift import __version__
 from swarmsift.settings import Settings
 
-from . import about, openapi
+from . import health, offers, openapi
+from .api_docs import SWAGGER_FILES, add_api_docs
 from .comparisons import routes as comparison_routes
 from .datasets import routes as dataset_routes
 from .errors import documented_errors, handle_errors
@@ -20,7 +21,7 @@ from .gate import Gate
 from .jobs import callback_signing, output_routes
 from .jobs import routes as job_routes
 from .path_prefix import PathPrefix
-from .web_page import SWAGGER_FILES, add_web_pages
+from .web_page import add_web_page
 
 _DESCRIPTION = """Upload a table; get the columns to keep, a tuned classifier, and scores from rows that no search saw.
 
@@ -50,9 +51,10 @@ def create_app(settings: Settings) -> FastAPI:
         responses=documented_errors(400, 401, 403, 404, 413, 422, 503, 507),
         separate_input_output_schemas=False,
     )
-    for module in (job_routes, output_routes, dataset_routes, comparison_routes, callback_signing, about):
+    for module in (job_routes, output_routes, dataset_routes, comparison_routes, callback_signing, offers, health):
         app.include_router(module.router)
-    add_web_pages(app)
+    add_web_page(app)
+    add_api_docs(app)
     handle_errors(app)
     app.add_middleware(Gate, settings=settings)
     if settings.path_prefix:  # added last, it runs first: the gate must see the path that is routed

@@ -8,7 +8,7 @@ from fastapi import Response
 from fastapi.responses import StreamingResponse
 
 from .helpers.channel import IN_MEMORY_BYTES, spooled_file
-from .responses import attachment
+from .responses import disposition
 
 _BLOCK_BYTES = 256 * 1024
 
@@ -21,7 +21,7 @@ class FileAnswer(NamedTuple):
     def response(self) -> Response:
         size = self.file.seek(0, os.SEEK_END)
         self.file.seek(0)
-        headers = {"Content-Length": str(size)} | (attachment(self.download_name) if self.download_name else {})
+        headers = {"Content-Length": str(size)} | (disposition(self.download_name) if self.download_name else {})
         if size <= IN_MEMORY_BYTES:
             return Response(self.file.read(), headers=headers, media_type=self.media_type)
         return StreamingResponse(self._blocks(), headers=headers, media_type=self.media_type)

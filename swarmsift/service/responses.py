@@ -14,6 +14,7 @@ from swarmsift.schemas import Documented
 from swarmsift.settings import load_settings
 
 Item = TypeVar("Item")
+_LONGEST_FILE_STEM = 80
 
 
 class Page(Documented, Generic[Item]):
@@ -53,10 +54,15 @@ def html_response(text: str, policy: str = "default-src 'none'") -> Response:
     return Response(text, headers=headers, media_type="text/html")
 
 
-def attachment(name: str) -> dict[str, str]:
-    """The header that makes an answer a download of this name."""
+def file_stem(name: str) -> str:
+    """A table's name, to start those of its downloads."""
+    return (name.split(".")[0] or "table")[:_LONGEST_FILE_STEM]
+
+
+def disposition(name: str, kind: str = "attachment") -> dict[str, str]:
+    """The header that gives an answer the name under which it is saved."""
     ascii_name = re.sub(r"[^A-Za-z0-9._-]", "_", name)
-    return {"Content-Disposition": f"attachment; filename=\"{ascii_name}\"; filename*=UTF-8''{quote(name, safe='')}"}
+    return {"Content-Disposition": f"{kind}; filename=\"{ascii_name}\"; filename*=UTF-8''{quote(name, safe='')}"}
 
 
 def documented_content(media_type: str) -> dict[int | str, dict[str, Any]]:

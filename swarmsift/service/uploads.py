@@ -63,13 +63,17 @@ def _field_text(value: UploadFile | str) -> str:
 def _from_form(form: FormData, fields: dict[str, str]) -> Upload:
     file = form.get("file")
     labels = form.get("labels")
+    if labels == "" or (isinstance(labels, UploadFile) and not labels.filename and not labels.size):
+        labels = None  # as a browser sends an input that was left empty
     if not isinstance(file, UploadFile) or isinstance(labels, str) or len(form.getlist("file")) > 1:
         raise InvalidInput(
             "file_required", f"file: one uploaded file is required, and labels must be one too. {_HOW_TO_SEND}"
         )
-    fields |= {name: _field_text(value) for name, value in form.items() if name not in _FILE_FIELDS}
+    for name, value in form.items():
+        if name not in _FILE_FIELDS and ((text := _field_text(value)) or name not in fields):
+            fields[name] = text
     file_name = PureWindowsPath(file.filename or "upload").name  # without folders of either kind
-    return Upload(file.file, fields.pop("name", file_name), fields, labels)
+    return Upload(file.file, fields.pop("name", "") or file_name, fields, labels)
 
 
 @contextmanager

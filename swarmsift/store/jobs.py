@@ -122,6 +122,7 @@ def page(
     *,
     status: Status | None,
     dataset_id: str | None,
+    in_comparison: bool | None,
 ) -> JsonPage:
     """List jobs without their results."""
     query = sa.select(jobs)
@@ -129,6 +130,8 @@ def page(
         query = query.where(jobs.c.status == status)
     if dataset_id:
         query = query.where(jobs.c.dataset_id == dataset_id)
+    if in_comparison is not None:
+        query = query.where(jobs.c.comparison_id.is_not(None) if in_comparison else jobs.c.comparison_id.is_(None))
     length = sa.func.length(jobs.c.spec) + sa.func.length(jobs.c.progress)
     return newest_first(database, query, length, paging, as_json)
 

@@ -122,17 +122,18 @@ class StoredTable:
             cells[start : start + self._part_cells] = decode_cells(self._read_part(number))
         return replace(self.without_rows, values=values)
 
-    def load_columns(self, names: Iterable[str]) -> Table:
+    def load_columns(self, names: Iterable[str], most_rows: int | None = None) -> Table:
         """In the table's order. Only the parts that hold them are read."""
         table = self.without_rows
         positions = sorted({table.positions[name] for name in names})
-        values = np.empty((len(positions), self.n_rows))
+        n_rows = min(self.n_rows, most_rows or self.n_rows)
+        values = np.empty((len(positions), n_rows))
         cells_of = lru_cache(maxsize=1)(lambda part: decode_cells(self._read_part(part + 1)))
         for column, position in zip(values, positions):
             row = 0
-            while row < self.n_rows:
+            while row < n_rows:
                 part, start = divmod(position * self.n_rows + row, self._part_cells)
-                piece = cells_of(part)[start : start + self.n_rows - row]
+                piece = cells_of(part)[start : start + n_rows - row]
                 column[row : row + len(piece)] = piece
                 row += len(piece)
         return replace(table, columns=[table.columns[position] for position in positions], values=values)

@@ -67,6 +67,7 @@ class Auto(Optimizer):
     auto_scalings = ("standard", "quantile", "minmax")
     chooses_scaling = True
     tunes_by_climbing = True
+    converges = False
     has_kernels = True
 
     def expected_evaluations(self, budget: Budget) -> float:

@@ -1,15 +1,16 @@
 """Sums up many runs of several optimizers: spreads, wins, ranks and significance tests."""
 
 import itertools
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
 import numpy as np
 
 from swarmsift.metrics.registry import metrics
-from swarmsift.schemas import Documented
+from swarmsift.schemas import Documented, Notice
 from swarmsift.selection.result import Result
 
+SIGNIFICANCE = 0.05
 _TIE = 1e-9
 _TABLES_FOR_TESTS = 6  # with fewer, Wilcoxon's test cannot reach 5%
 _CURVE_POINTS = 50
@@ -22,6 +23,7 @@ class Run(NamedTuple):
     measures: dict[str, float]
     curve: np.ndarray
     metric: str
+    warnings: tuple[Notice, ...] = ()
 
     @classmethod
     def of(cls, dataset_id: str, optimizer: str, number: int, result: Result) -> "Run":
@@ -40,7 +42,7 @@ class Run(NamedTuple):
         when, fitness = np.array([(step.evaluations, step.fitness) for step in search.history]).T
         marks = np.linspace(0, search.evaluations, _CURVE_POINTS + 1)[1:]
         curve = fitness[np.maximum(np.searchsorted(when, marks, "right") - 1, 0)]
-        return cls(dataset_id, optimizer, number, measures, curve, search.metric)
+        return cls(dataset_id, optimizer, number, measures, curve, search.metric, tuple(result.warnings))
 
 
 class Spread(Documented):
@@ -57,8 +59,8 @@ class Cell(Documented):
     dataset_id: str
     optimizer: str
     runs: int
-    metric: str | None = None
-    """The one that `search_score` and `held_out` measure. Null in a summary that an earlier version stored."""
+    metric: str
+    """The one that `search_score` and `held_out` measure."""
     measures: dict[str, Spread]
     """fitness, search_score, reduction_rate, n_features, fits, seconds and, with validation, each held-out metric."""
     convergence: list[float]
@@ -94,10 +96,18 @@ class Ranking(Documented):
     pairs: list[Pair]
 
 
+class JobsNotice(Notice):
+    """What jobs on one table warned of, in the words of the first."""
+
+    dataset_id: str
+    n_jobs: int
+
+
 class Summary(Documented):
     results: list[Cell]
     rankings: dict[str, Ranking]
     """By `fitness`, and by `held_out`: the job's metric on unseen rows."""
+    warnings: list[JobsNotice]
 
 
 def _loss(measure: str, metric: str, values: np.ndarray) -> np.ndarray:
@@ -162,6 +172,24 @@ def _ranking(labels: list[str], losses: list[np.ndarray]) -> Ranking:
     )
 
 
+def blocks_needed(n_pairs: int) -> int:
+    """The fewest with which a pair can differ clearly. Over n blocks, Wilcoxon's smallest p-value is 2 / 2**n."""
+    return next(n for n in itertools.count(2) if n_pairs * 2 / 2**n < SIGNIFICANCE)
+
+
+def _notices(runs: list[Run]) -> list[JobsNotice]:
+    messages: dict[tuple[str, str], str] = {}
+    counts = Counter[tuple[str, str]]()
+    for run in runs:
+        for notice in run.warnings:
+            messages.setdefault((run.dataset_id, notice.code), notice.message)
+            counts[run.dataset_id, notice.code] += 1
+    return [
+        JobsNotice(dataset_id=dataset_id, code=code, message=messages[dataset_id, code], n_jobs=count)
+        for (dataset_id, code), count in counts.items()
+    ]
+
+
 def summarise(runs: list[Run], labels: list[str]) -> Summary:
     """A run that not every optimizer finished is left out for all, so that the rest stay paired."""
     found: defaultdict[str, defaultdict[int, dict[str, Run]]] = defaultdict(lambda: defaultdict(dict))
@@ -195,4 +223,5 @@ def summarise(runs: list[Run], labels: list[str]) -> Summary:
             )
         for measure in sorted(values.keys() & {"fitness", "held_out"}):
             losses[measure].append(_comparable(measure, metric, own_losses[measure]))
-    return Summary(results=cells, rankings={measure: _ranking(labels, tables) for measure, tables in losses.items()})
+    rankings = {measure: _ranking(labels, tables) for measure, tables in losses.items()}
+    return Summary(results=cells, rankings=rankings, warnings=_notices(runs))

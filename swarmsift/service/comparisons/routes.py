@@ -11,7 +11,8 @@ from swarmsift.service.bodies import ReceivedBody, json_body_schema
 from swarmsift.service.context import Caller, CurrentCaller
 from swarmsift.service.errors import documented_errors
 from swarmsift.service.parameters import After, DatasetFilter, IdempotencyKey, Limit, Wait
-from swarmsift.service.responses import Page, documented_content, html_response, json_response, page_response
+from swarmsift.service.reporting import ReportReader
+from swarmsift.service.responses import Page, documented_content, json_response, page_response
 from swarmsift.service.waiting import created_response, documented_creation, is_final, read_after_wait
 from swarmsift.store import comparisons
 from swarmsift.store.errors import Conflict
@@ -108,6 +109,8 @@ async def get_summary_csv(caller: CurrentCaller, comparison_id: str, part: Summa
     response_class=Response,
     responses=documented_content("text/html") | documented_errors(409),
 )
-async def get_comparison_report(caller: CurrentCaller, comparison_id: str) -> Response:
-    """One self-contained page."""
-    return html_response(await caller.in_helper(views.as_report, await _read_final(caller, comparison_id)))
+async def get_comparison_report(caller: CurrentCaller, comparison_id: str, reader: ReportReader) -> Response:
+    """One self-contained page. With `Accept: text/html` there is one in every status."""
+    read = _read if reader.wants_a_page else _read_final
+    report = await caller.in_helper(views.as_report, await read(caller, comparison_id), reader)
+    return report.response()

@@ -1,8 +1,10 @@
 """/v1/datasets"""
 
 import asyncio
+from typing import Annotated
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Query, Response
+from pydantic import NonNegativeInt
 
 from swarmsift.service.bodies import ReceivedBody
 from swarmsift.service.context import CurrentCaller
@@ -14,10 +16,12 @@ from swarmsift.store import datasets
 from swarmsift.store.queries import Paging
 
 from .lookup import dataset_json
-from .schemas import Dataset
+from .samples import samples_of
+from .schemas import Dataset, Samples
 from .submission import submit_dataset
 
 router = APIRouter(prefix="/v1/datasets", tags=["datasets"])
+Positions = Annotated[list[NonNegativeInt], Query(min_length=1, max_length=100, description="Of a column, from 0.")]
 
 
 @router.post("", status_code=201, response_model=Dataset, openapi_extra=upload_schema())
@@ -36,6 +40,12 @@ def list_datasets(caller: CurrentCaller, limit: Limit = 50, after: After = None)
 @router.get("/{dataset_id}", response_model=Dataset)
 def get_dataset(caller: CurrentCaller, dataset_id: str) -> Response:
     return json_response(dataset_json(caller.account, dataset_id))
+
+
+@router.get("/{dataset_id}/samples")
+async def get_samples(caller: CurrentCaller, dataset_id: str, position: Positions = [0]) -> Page[Samples]:  # noqa: B006
+    """A few values of some columns, in the table's order."""
+    return Page(items=await caller.in_helper(samples_of, dataset_id, position), next=None)
 
 
 @router.delete("/{dataset_id}", status_code=204, responses=documented_errors(409))

@@ -9,6 +9,12 @@ from swarmsift.schemas import Documented, Notice
 from swarmsift.tables.table import Column
 
 
+class Samples(Documented):
+    name: str
+    values: list[str]
+    """The column's first few distinct ones, as they were read."""
+
+
 class Dataset(Documented):
     model_config = ConfigDict(
         json_schema_extra={

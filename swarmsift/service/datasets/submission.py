@@ -76,7 +76,7 @@ def storing_dataset(
 
 
 def _prepare(account: Account, upload: Upload, keyed: KeyedRequest | None) -> Write[str]:
-    if "spec" in upload.fields:
+    if upload.fields.get("spec"):
         raise InvalidInput("invalid_field", "spec: this route only stores the file. Send both to /v1/select.")
     dataset_id = new_id("ds")
     transaction = storing_dataset(account, dataset_id, upload.name, read_upload(upload, account.settings))

@@ -14,7 +14,8 @@ for module in (
     "swarmsift.tables.readers.rows_to_predict",
     "swarmsift.models.exports.onnx_file",
     "swarmsift.models.exports.skops_file",
-    "swarmsift.reports.pages",
+    "swarmsift.reports.job_page",
+    "swarmsift.reports.comparison_page",
     "lightgbm",
 ):
     importlib.import_module(module)

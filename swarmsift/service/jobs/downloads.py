@@ -8,44 +8,52 @@ from collections.abc import Iterable, Iterator
 
 import sqlalchemy as sa
 
+from swarmsift.progress import Progress
 from swarmsift.selection.result import Result
-from swarmsift.service.datasets.lookup import dataset_name, load_table, stored_table
+from swarmsift.service.datasets.lookup import load_table, stored_table
 from swarmsift.service.files import FileAnswer, file_of
 from swarmsift.service.helpers.tasks import Account
+from swarmsift.service.reporting import Reader, Report
+from swarmsift.service.responses import file_stem
 from swarmsift.service.spreadsheets import CSV_MEDIA_TYPE
 from swarmsift.store import jobs, results, specs
 from swarmsift.store.errors import Conflict, NotFound
+from swarmsift.store.schema import Status
 from swarmsift.store.table_format import StoredTable
 from swarmsift.tables.labels import class_labels
 from swarmsift.tables.tasks import Regression
 
-from .lookup import succeeded_job
+from .lookup import require_success, succeeded_job, table_name
 from .schemas import ExportFormat
 from .stored_models import stored_model
 
-_LONGEST_FILE_STEM = 80
 _WORKING_COPIES = 3  # of the columns, while they are written as CSV
 
 
-def _title(account: Account, job: sa.Row) -> str:
-    """The name of the job's dataset, or the job's id if that was deleted."""
-    try:
-        return dataset_name(account, job.dataset_id)
-    except NotFound:
-        return job.id
-
-
 def _download(account: Account, job: sa.Row, ending: str, chunks: Iterable[str | bytes]) -> FileAnswer:
-    stem = _title(account, job).split(".")[0][:_LONGEST_FILE_STEM]
     media_type = CSV_MEDIA_TYPE if ending.endswith(".csv") else "application/octet-stream"
-    return FileAnswer(file_of(chunks), media_type, stem + ending)
+    return FileAnswer(file_of(chunks), media_type, file_stem(table_name(account, job)) + ending)
 
 
-def report(account: Account, job_id: str) -> str:
-    from swarmsift.reports.pages import job_report
+def report(account: Account, job_id: str, reader: Reader) -> Report:
+    from swarmsift.reports.job_page import job_report, standing_report
 
-    job = succeeded_job(account, job_id)
-    return job_report(results.parse(job), json.loads(specs.whole(account.database, job)), _title(account, job))
+    job = jobs.get_with_result(account.database, owner=account.owner, job_id=job_id)
+    if not reader.wants_a_page:
+        require_success(job)
+    spec = json.loads(specs.whole(account.database, job))
+    name = table_name(account, job)
+    command = reader.address.curl("/v1/jobs", spec)
+    if job.status == Status.SUCCEEDED:
+        result = results.parse(job)
+        has_predictions = result.metrics is not None and result.version > 1
+        predictions = load_table(account, results.predictions(account.database, job_id)) if has_predictions else None
+        html = job_report(result, spec, name, command, predictions)
+    else:
+        error = json.loads(job.error)["detail"] if job.error else None
+        progress = Progress.model_validate_json(job.progress)
+        html = standing_report(job.status, progress, error, spec["metric"], name, command)
+    return Report(html, f"{file_stem(name)}-report.html")
 
 
 def _reduced_csv(account: Account, stored: StoredTable, result: Result) -> Iterator[str]:

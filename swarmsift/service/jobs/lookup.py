@@ -7,10 +7,11 @@ from functools import partial
 import sqlalchemy as sa
 
 from swarmsift.service.context import Caller
+from swarmsift.service.datasets.lookup import dataset_name
 from swarmsift.service.helpers.tasks import Account
 from swarmsift.service.waiting import read_after_wait
 from swarmsift.store import jobs
-from swarmsift.store.errors import Conflict
+from swarmsift.store.errors import Conflict, NotFound
 from swarmsift.store.schema import Status
 
 from .schemas import job_json
@@ -23,6 +24,14 @@ async def read_job(caller: Caller, job_id: str, wait: float = 0) -> sa.Row:
 
 async def shown(caller: Caller, job: sa.Row) -> bytes:
     return await asyncio.to_thread(job_json, caller.database, job)
+
+
+def table_name(account: Account, job: sa.Row) -> str:
+    """The name of the job's dataset, or the job's id if that was deleted."""
+    try:
+        return dataset_name(account, job.dataset_id)
+    except NotFound:
+        return job.id
 
 
 def succeeded_job(account: Account, job_id: str) -> sa.Row:

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Response
+from fastapi import APIRouter, Depends, Request, Response
 
 from swarmsift.service.bodies import ReceivedBody
 from swarmsift.service.context import Caller, CurrentCaller
 from swarmsift.service.errors import Explained, documented_errors
 from swarmsift.service.files import FileAnswer
-from swarmsift.service.responses import documented_content, html_response
+from swarmsift.service.reporting import ReportReader
+from swarmsift.service.responses import documented_content
 from swarmsift.service.uploads import upload_schema
 from swarmsift.store import jobs
 
@@ -53,9 +54,10 @@ async def _with_model(
 
 
 @router.get("/report", response_class=Response, responses=documented_content("text/html"))
-async def get_report(caller: CurrentCaller, job_id: str) -> Response:
-    """One self-contained page."""
-    return html_response(await caller.in_helper(downloads.report, job_id))
+async def get_report(caller: CurrentCaller, job_id: str, reader: ReportReader) -> Response:
+    """One self-contained page. With `Accept: text/html` there is one in every status."""
+    report = await caller.in_helper(downloads.report, job_id, reader)
+    return report.response()
 
 
 @router.get("/data.csv", response_class=Response, responses=documented_content("text/csv"))
@@ -79,6 +81,10 @@ async def get_model(caller: CurrentCaller, succeeded_id: SucceededJobId, format:
 
 
 @router.post("/predict", response_model=Predictions, openapi_extra=_PREDICT_REQUEST)
-async def predict(caller: CurrentCaller, succeeded_id: SucceededJobId, body: ReceivedBody) -> Response:
-    """Columns are matched by name, and only the selected ones are needed."""
-    return await _with_model(caller, predictions.predict_rows, succeeded_id, body, expected_bytes=body.expected_bytes)
+async def predict(
+    caller: CurrentCaller, succeeded_id: SucceededJobId, body: ReceivedBody, request: Request
+) -> Response:
+    """Columns are matched by name, and only the selected ones are needed. `Accept: text/csv` gives a table."""
+    wants_csv = request.headers.get("accept", "").startswith("text/csv")
+    task = predictions.as_csv if wants_csv else predictions.as_json
+    return await _with_model(caller, task, succeeded_id, body, expected_bytes=body.expected_bytes)

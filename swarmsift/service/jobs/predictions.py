@@ -3,19 +3,20 @@
 import shutil
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 import orjson
 
-from swarmsift.selection.delivery import DeliveredModel
+from swarmsift.models.pipeline import Predictions
+from swarmsift.schemas import Notice
 from swarmsift.service.bodies import Body
-from swarmsift.service.files import FileAnswer
+from swarmsift.service.files import FileAnswer, file_of
 from swarmsift.service.helpers.channel import spooled_file
 from swarmsift.service.helpers.tasks import Account
+from swarmsift.service.responses import file_stem
+from swarmsift.service.spreadsheets import CSV_MEDIA_TYPE, csv_text
 from swarmsift.service.uploads import open_upload
-from swarmsift.tables.new_rows import NewRows
-from swarmsift.tables.readers.limits import too_large
 
 from .stored_models import stored_model
 
@@ -23,32 +24,54 @@ _NUMBERS_AT_ONCE = 100_000
 _CELLS_PER_NUMBER = 10  # a class's probability and score, with its label twice, take about as many bytes as these
 
 
-def _by_label(classes: list[str], rows: np.ndarray) -> list[dict[str, float]]:
-    return [dict(zip(classes, row)) for row in rows.tolist()]
+class _Predicted(NamedTuple):
+    file_name: str
+    classes: list[str]  # none in regression
+    pieces: Iterator[Predictions]  # each is worked out when it is needed
+    ids: list[str | None] | None
+    warnings: list[Notice]
+
+    def labels(self, piece: Predictions) -> list[Any]:
+        return (np.array(self.classes, object)[piece.predicted] if self.classes else piece.predicted).tolist()
 
 
-def _lists(model: DeliveredModel, rows: NewRows, threads: int | None) -> dict[str, list[Any]]:
-    predicted, probabilities, scores = model.predict(rows, threads)
-    if probabilities is None or scores is None:
-        return {"predictions": predicted.tolist()}
-    return {
-        "predictions": np.array(model.classes, object)[predicted].tolist(),
-        "probabilities": _by_label(model.classes, probabilities),
-        "scores": _by_label(model.classes, scores),
-    }
+def _predict(account: Account, job_id: str, body: Body) -> _Predicted:
+    from swarmsift.tables.readers.limits import too_large  # the API starts without pandas
+    from swarmsift.tables.readers.rows_to_predict import read_rows
 
-
-def _pieces(rows: NewRows, n_outputs: int) -> Iterator[NewRows]:
+    settings = account.settings
+    model = stored_model(account, job_id)
+    with open_upload(body) as upload:
+        options = upload.options()
+        reading = read_rows(upload.file, upload.name, options, settings, model.training, model.columns, model.selected)
+    classes = model.classes if model.pipeline.decision else []
+    n_rows, n_outputs = reading.table.n_rows, len(classes) or 1
+    most_rows = settings.max_cells // _CELLS_PER_NUMBER // n_outputs
+    if n_rows > most_rows:
+        raise too_large(f"{n_rows:,} rows to predict for {n_outputs} classes", most_rows, "MAX_CELLS")
+    rows = model.read(reading.table)
     step = _NUMBERS_AT_ONCE // n_outputs
-    for start in range(0, rows.values.shape[1], step):
-        yield rows._replace(values=rows.values[:, start : start + step])
+    pieces = (
+        model.predict(rows._replace(values=rows.values[:, start : start + step]), settings.cores)
+        for start in range(0, n_rows, step)
+    )
+    return _Predicted(upload.name, classes, pieces, reading.ids, reading.warnings + rows.warnings)
 
 
-def _joined(pieces: Iterator[dict[str, list[Any]]], warnings: list[Any], ids: list[str | None] | None) -> IO[bytes]:
-    """The pieces' lists, end to end, as `Predictions`. As objects they would take ten times the memory of its text."""
+def _json_lists(predicted: _Predicted, piece: Predictions) -> dict[str, list[Any]]:
+    lists = {"predictions": predicted.labels(piece)}
+    for name, numbers in (("probabilities", piece.probabilities), ("scores", piece.scores)):
+        if numbers is not None:
+            lists[name] = [dict(zip(predicted.classes, row)) for row in numbers.tolist()]
+    return lists
+
+
+def as_json(account: Account, job_id: str, body: Body) -> FileAnswer:
+    """The text is joined from pieces, since as objects the whole would take ten times its memory."""
+    predicted = _predict(account, job_id, body)
     items: defaultdict[str, IO[bytes]] = defaultdict(spooled_file)
-    for piece in pieces:
-        for name, values in piece.items():
+    for piece in predicted.pieces:
+        for name, values in _json_lists(predicted, piece).items():
             separator = b"," if items[name].tell() else b""
             items[name].write(separator + orjson.dumps(values)[1:-1])
     out = spooled_file()
@@ -59,25 +82,27 @@ def _joined(pieces: Iterator[dict[str, list[Any]]], warnings: list[Any], ids: li
             out.write(b'"%s":[' % name.encode())
             shutil.copyfileobj(file, out)
             out.write(b"],")
-    if ids is not None:
-        out.write(b'"ids":%s,' % orjson.dumps(ids))
-    out.write(b'"warnings":%s}' % orjson.dumps(warnings))
-    return out
+    if predicted.ids is not None:
+        out.write(b'"ids":%s,' % orjson.dumps(predicted.ids))
+    out.write(b'"warnings":%s}' % orjson.dumps([notice.model_dump() for notice in predicted.warnings]))
+    return FileAnswer(out, "application/json")
 
 
-def predict_rows(account: Account, job_id: str, body: Body) -> FileAnswer:
-    from swarmsift.tables.readers.rows_to_predict import read_rows  # the API starts without pandas
+def _csv_chunks(predicted: _Predicted) -> Iterator[str]:
+    ids = predicted.ids
+    yield csv_text([["row", *(["id"] if ids else []), "predicted", *(f"p_{label}" for label in predicted.classes)]])
+    start = 0
+    for piece in predicted.pieces:
+        end = start + len(piece.predicted)
+        columns = [range(start, end), *([ids[start:end]] if ids else []), predicted.labels(piece)]
+        if piece.probabilities is not None:
+            columns += piece.probabilities.T.tolist()
+        yield csv_text(zip(*columns))
+        start = end
 
-    settings = account.settings
-    model = stored_model(account, job_id)
-    with open_upload(body) as upload:
-        options = upload.options()
-        reading = read_rows(upload.file, upload.name, options, settings, model.training, model.columns, model.selected)
-    n_outputs = len(model.classes) if model.pipeline.decision else 1
-    most_rows = settings.max_cells // _CELLS_PER_NUMBER // n_outputs
-    if reading.table.n_rows > most_rows:
-        raise too_large(f"{reading.table.n_rows:,} rows to predict for {n_outputs} classes", most_rows, "MAX_CELLS")
-    rows = model.read(reading.table)
-    pieces = (_lists(model, piece, settings.cores) for piece in _pieces(rows, n_outputs))
-    warnings = [notice.model_dump() for notice in reading.warnings + rows.warnings]
-    return FileAnswer(_joined(pieces, warnings, reading.ids), "application/json")
+
+def as_csv(account: Account, job_id: str, body: Body) -> FileAnswer:
+    predicted = _predict(account, job_id, body)
+    return FileAnswer(
+        file_of(_csv_chunks(predicted)), CSV_MEDIA_TYPE, f"{file_stem(predicted.file_name)}-predicted.csv"
+    )

@@ -2,8 +2,9 @@
 
 import asyncio
 from functools import partial
+from typing import Annotated
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Query, Response
 from fastapi.sse import EventSourceResponse
 
 from swarmsift.selection.result import Result
@@ -61,12 +62,16 @@ def list_jobs(
     caller: CurrentCaller,
     status: Status | None = None,
     dataset_id: DatasetFilter = None,
+    in_comparison: Annotated[bool | None, Query(description="Only the jobs of comparisons, or only others.")] = None,
     limit: Limit = 50,
     after: After = None,
 ) -> Response:
     paging = Paging(caller.owner, limit, after)
     as_json = partial(job_json, caller.database)
-    return page_response(*jobs.page(caller.database, paging, as_json, status=status, dataset_id=dataset_id))
+    page = jobs.page(
+        caller.database, paging, as_json, status=status, dataset_id=dataset_id, in_comparison=in_comparison
+    )
+    return page_response(*page)
 
 
 @router.get("/jobs/{job_id}", response_model=Job)

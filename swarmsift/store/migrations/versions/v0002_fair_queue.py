@@ -14,6 +14,7 @@ def upgrade() -> None:
     op.create_index("jobs_in_turn", "jobs", ["status", "owner", "lane", "turn"])
     op.create_index("jobs_by_last_lease", "jobs", ["owner", "lane", "lease_until"])
     op.add_column("results", sa.Column("version", sa.Integer(), nullable=False, server_default="1"))
+    op.execute("UPDATE comparisons SET summary = NULL")  # they are worked out again, with their jobs' warnings
     op.create_table(
         "large_fields",
         sa.Column("holder_id", sa.Text(), nullable=False),

@@ -1,17 +1,14 @@
-"""What the service offers, and whether it is well."""
+"""Whether the service is well."""
 
 import asyncio
-from typing import Any
 
 from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 
-from swarmsift.optimizers.registry import optimizers
 from swarmsift.schemas import Documented
 from swarmsift.service.context import CurrentCaller, Service
 from swarmsift.service.monitoring import exposition
-from swarmsift.service.responses import Page
 from swarmsift.store import slots
 from swarmsift.store.errors import Unavailable
 
@@ -19,33 +16,8 @@ router = APIRouter(tags=["service"])
 _READY_WITHIN_S = 3  # so that even a busy machine answers within 5
 
 
-class OptimizerView(Documented):
-    name: str
-    title: str
-    citation: str
-    params: dict[str, Any]
-    """A JSON Schema for `optimizer_params`, with defaults."""
-    defaults: dict[str, Any]
-    """The spec fields that it sets unless the request or a preset does."""
-
-
 class Health(Documented):
     status: str = "ok"
-
-
-@router.get("/v1/optimizers")
-def list_optimizers() -> Page[OptimizerView]:
-    items = [
-        OptimizerView(
-            name=name,
-            title=optimizer.title,
-            citation=optimizer.citation,
-            params=optimizer.params.model_json_schema(),
-            defaults=optimizer.defaults,
-        )
-        for name, optimizer in optimizers().items()
-    ]
-    return Page(items=items, next=None)
 
 
 @router.get("/healthz")

@@ -1,0 +1,123 @@
+"""A comparison's report."""
+
+import itertools
+import math
+from typing import Any, NamedTuple
+
+from markupsafe import Markup
+
+from swarmsift.errors import counted
+from swarmsift.optimizers.registry import optimizers
+from swarmsift.selection.comparisons.summary import SIGNIFICANCE, Cell, Ranking, Summary, blocks_needed
+
+from .charts import comparison as charts
+from .charts.drawing import Key
+from .rendering import render
+from .wording import metric_label, metric_title
+
+_MOST_CHARTED_TABLES = 20  # each takes two charts' time to draw
+_LEAK = "target_leak"
+
+
+class Compared(NamedTuple):
+    """What a report must know besides the summary."""
+
+    dataset_names: dict[str, str]
+    optimizer_names: dict[str, str]  # by label
+    job_counts: dict[str, int]  # by status
+    command: str  # that repeats it
+
+
+class _TableSection(NamedTuple):
+    name: str
+    cells: list[Cell]
+    boxes: Markup | None = None
+    curves: Markup | None = None
+    keys: tuple[Key, ...] = ()  # of the curves
+
+
+def _converges(optimizer: str) -> bool:
+    return optimizer not in optimizers() or optimizers()[optimizer].converges
+
+
+def _sections(summary: Summary, compared: Compared, measure: str) -> list[_TableSection]:
+    sections: list[_TableSection] = []
+    for dataset_id, group in itertools.groupby(summary.results, lambda cell: cell.dataset_id):
+        cells = list(group)
+        section = _TableSection(compared.dataset_names[dataset_id], cells)
+        if len(sections) < _MOST_CHARTED_TABLES:
+            is_fitness = measure == "fitness"
+            title = "Fitness (lower is better)" if is_fitness else f"{metric_label(cells[0].metric)} on unseen rows"
+            section = section._replace(boxes=charts.box_plots(cells, measure, title))
+            if converging := [cell for cell in cells if _converges(compared.optimizer_names[cell.optimizer])]:
+                section = section._replace(curves=charts.mean_convergence(converging), keys=charts.keys(converging))
+        sections.append(section)
+    return sections
+
+
+def _measure_text(summary: Summary, measure: str) -> str:
+    if measure == "fitness":
+        return "fitness"
+    titles = dict.fromkeys(metric_title(cell.metric) for cell in summary.results)
+    return f"{' or '.join(titles)} on unseen rows"
+
+
+def _shortfall_text(job_counts: dict[str, int]) -> str | None:
+    lost = [
+        f"{counted(job_counts[status], 'job')} {status}" for status in ("cancelled", "failed") if status in job_counts
+    ]
+    if not lost:
+        return None
+    return f"This comparison is incomplete: {' and '.join(lost)}, of {sum(job_counts.values()):,}."
+
+
+def _pairs_text(ranking: Ranking, n_tables: int) -> str:
+    n_pairs = len(ranking.pairs)
+    if not n_pairs:
+        return ""
+    needed = blocks_needed(n_pairs)
+    if ranking.n_blocks >= needed:
+        n_clear = sum(pair.p_holm < SIGNIFICANCE for pair in ranking.pairs)
+        return f"Pairs that differ clearly: {n_clear} of {n_pairs}."
+    if ranking.blocks == "tables":
+        return f"No difference can be shown on so few tables: that takes at least {needed}."
+    runs = counted(math.ceil(needed / n_tables), "run")
+    return (
+        f"No difference can be shown with so few runs: that takes at least {runs}{' on each table' * (n_tables > 1)}."
+    )
+
+
+def _headline(summary: Summary, compared: Compared, measure: str, n_tables: int) -> str:
+    if shortfall := _shortfall_text(compared.job_counts):
+        return shortfall
+    if any(notice.code == _LEAK for notice in summary.warnings):
+        return "A column may give the target away, so these ranks may say nothing about the methods."
+    ranking = summary.rankings[measure]
+    best_rank = min(ranking.mean_ranks.values())
+    best = [label for label, rank in ranking.mean_ranks.items() if rank == best_rank]
+    basis = f"by {_measure_text(summary, measure)}, over {counted(n_tables, 'table')}"
+    if len(best) == len(ranking.mean_ranks):
+        return f"No method ranked above another {basis}."
+    return f"{' and '.join(best)} ranked best of {len(ranking.mean_ranks)} {basis}. {_pairs_text(ranking, n_tables)}"
+
+
+def comparison_report(summary: Summary | None, compared: Compared) -> str:
+    """There is no summary until the comparison is final."""
+    common: dict[str, Any] = {"name": "Comparison", "command": compared.command, "job_counts": compared.job_counts}
+    if summary is None or not summary.results:
+        shortfall = summary and _shortfall_text(compared.job_counts)
+        return render("comparison_standing.html", **common, shortfall=shortfall)
+    measure = "held_out" if "held_out" in summary.rankings else "fitness"
+    sections = _sections(summary, compared, measure)
+    return render(
+        "comparison.html",
+        **common,
+        headline=_headline(summary, compared, measure, len(sections)),
+        is_incomplete=bool(_shortfall_text(compared.job_counts)),
+        summary=summary,
+        dataset_names=compared.dataset_names,
+        measure=measure,
+        measure_text=_measure_text(summary, measure),
+        pairs_text=_pairs_text(summary.rankings[measure], len(sections)),
+        tables=sections,
+    )
