@@ -11,6 +11,7 @@ demo: setup
 
 # Two test processes share the cores, where the thread pools of BLAS and OpenMP would only spin.
 test: setup $(BIN)/openapi-python-client
+	$(BIN)/python -m compileall -q swarmsift
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadgroup
 
 lint: $(VENV)/installed
