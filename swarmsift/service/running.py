@@ -1,6 +1,7 @@
 """Starts and stops what works behind the routes."""
 
 import gc
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -33,6 +34,7 @@ def running_service(
     settings: Settings, database: Database, slots: LocalSlots, is_closing: Callable[[], bool]
 ) -> Iterator[Service]:
     optimizers()  # a faulty plug-in stops the start
+    os.environ["PYTHONSAFEPATH"] = "1"  # keeps the working folder, which may hold anything, off a helper's module path
     helpers = Helpers(settings)
     notifier = _notifier(settings)
     start_housekeeping(database, settings, notifier)

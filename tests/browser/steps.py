@@ -18,8 +18,13 @@ def look(page, name, full_page=True):
 
 def retype(field, text):
     """In Firefox, `fill` neither replaces a number nor reaches React."""
-    field.press("Control+a")
-    field.press_sequentially(text)
+    field.evaluate(
+        """(input, text) => {
+            Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, "value").set.call(input, text);
+            input.dispatchEvent(new Event("input", { bubbles: true }));
+        }""",
+        text,
+    )
 
 
 def enter_key(page, key):

@@ -52,6 +52,7 @@ def test_each_upload_form_and_the_json_example(page, owner):
 
     job = owner.submit(dataset["id"], wait=PATIENCE_S, **QUICK)
     block = with_file(page, "predict", pd.DataFrame({"radius": [3, 0], "texture": [3, 0]}))
+    block.get_by_placeholder("job_id").focus()
     retype(block.get_by_placeholder("job_id"), job["id"])
     block.get_by_placeholder("job_id").blur()  # until then Swagger UI holds the text back for a moment
     assert executed(page, block)["predictions"] == ["a", "b"]

@@ -1,7 +1,5 @@
 """A time limit holds in every stage. Fits are counted here, never seconds."""
 
-import threading
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -48,16 +46,14 @@ def test_with_no_time_a_large_table_gets_one_fit_for_its_score_and_one_for_its_m
 @pytest.mark.parametrize("batches_in_time", [0, 1, 3])
 def test_whenever_the_time_runs_out_a_scored_subset_comes_back(optimizer, batches_in_time, monkeypatch):
     """The timer of the deadline that is running fires just before a chosen batch."""
-    control, timers, batches = Control(), [], []
-    start, predict = threading.Timer.start, CrossValidator.predict
+    control, batches, predict = Control(), [], CrossValidator.predict
 
     def predict_late(*arguments):
         if len(batches) == batches_in_time:
-            timers[-1].function(*timers[-1].args)
+            control.halt[0] = 1
         batches.append(1)
         return predict(*arguments)
 
-    monkeypatch.setattr(threading.Timer, "start", lambda timer: timers.append(timer) or start(timer))
     monkeypatch.setattr(CrossValidator, "predict", predict_late)
     spec = {"optimizer": optimizer, "max_evaluations": 300, "validation": {"test_size": 0.3}}
     result = run(planted(shift=4, useful=10), control=control, **spec)

@@ -1,7 +1,6 @@
 """One helper process, as the API sees it. Its methods block."""
 
 import multiprocessing
-import os
 import signal
 from typing import Any
 
@@ -12,7 +11,6 @@ from swarmsift.settings import Settings
 from . import child
 from .channel import receive, send
 
-os.environ["PYTHONSAFEPATH"] = "1"  # keeps the working folder, which may hold anything, off a helper's module path
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload([f"{__package__}.template"])
 
