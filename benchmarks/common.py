@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import multiprocessing
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import psutil
 
 from tests.support.servers import Deployment, Postgres
 
@@ -39,6 +41,38 @@ def timed(work: Callable[..., Any], *arguments: Any, **keywords: Any) -> tuple[f
     started = time.perf_counter()
     outcome = work(*arguments, **keywords)
     return time.perf_counter() - started, outcome
+
+
+def megabytes(service: Deployment) -> float:
+    """Of all its processes, with shared pages counted once."""
+    api = psutil.Process(service.api.popen.pid)
+    total = 0
+    for process in [api, *api.children(recursive=True)]:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            total += process.memory_full_info().pss
+    return total / 1e6
+
+
+@contextlib.contextmanager
+def peak_of(measure: Callable[[], float], every_s: float) -> Iterator[Any]:
+    """In a process of its own, where the benchmark's own threads cannot delay it. The peak is in `value`."""
+    forks = multiprocessing.get_context("fork")
+    peak, is_over = forks.Value("d", 0), forks.Event()
+
+    def sample() -> None:
+        while True:
+            peak.value = max(peak.value, measure())
+            if is_over.wait(every_s):
+                return
+
+    sampler = forks.Process(target=sample)
+    sampler.start()
+    try:
+        yield peak
+    finally:
+        is_over.set()
+        sampler.join()
+    assert sampler.exitcode == 0
 
 
 def row(*cells: object) -> None:

@@ -5,6 +5,7 @@ import itertools
 import subprocess
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ import pandas as pd
 
 from tests.support.tables import people, read
 
-from .common import deployment, heading, row, timed
+from .common import deployment, heading, megabytes, peak_of, row, timed
 
 SHAPES = [(26_000, 50), (260_000, 50), (100, 2_000), (100, 20_000), (1_000, 20_000)]
 REPEATS = {2_000: 30, 20_000: 3, 200_000: 1}  # by the number of columns
@@ -60,29 +61,20 @@ def measure_widths() -> None:
 
 
 def measure_storing(celery: bool) -> None:
-    heading(
-        "Rows x columns", "MB", "pandas, s", "Stored, s", "Ratio", "Memory added, times the file", "Process peak, MB"
-    )
+    heading("Rows x columns", "MB", "pandas, s", "Stored, s", "Ratio", "Memory added, times the file")
     for rows, columns in SHAPES:
         with tempfile.TemporaryDirectory() as folder, deployment(celery, slots=0) as service:
             write_table(path := Path(folder, "table.csv"), rows, columns)
             service.dataset(people())
-            before, size = service.peak_megabytes(), path.stat().st_size / 1e6
             command = ["curl", "-sSf", "-o", "/dev/null", "-F", f"file=@{path}", f"{service.url}/v1/datasets"]
-            ours, peak = timed(subprocess.check_call, command)[0], service.peak_megabytes()
-            ours, theirs = (
-                min(ours, timed(subprocess.check_call, command)[0]),
-                min(timed(pd.read_csv, path)[0] for _ in range(2)),
-            )
-            row(
-                f"{rows:,} x {columns:,}",
-                f"{size:.0f}",
-                theirs,
-                ours,
-                f"{ours / theirs:.1f}",
-                f"{(peak - before) / size:.1f}",
-                peak,
-            )
+            before = megabytes(service)
+            with peak_of(partial(megabytes, service), 0.005) as peak:  # which would slow a timed upload
+                subprocess.check_call(command)
+            ours = min(timed(subprocess.check_call, command)[0] for _ in range(2))
+            theirs = min(timed(pd.read_csv, path)[0] for _ in range(2))
+            size = path.stat().st_size / 1e6
+            added = (peak.value - before) / size
+            row(f"{rows:,} x {columns:,}", f"{size:.0f}", theirs, ours, f"{ours / theirs:.1f}", f"{added:.1f}")
 
 
 def main() -> None:

@@ -1,26 +1,23 @@
 """What one owner can do to the service, and how long another's status read then takes."""
 
 import json
-import multiprocessing
 import socket
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack
 from functools import partial
-from typing import Any
 
 import httpx
 import numpy as np
 import pandas as pd
-import psutil
 import pyarrow as pa
 
 from tests.reading.test_small_files import LONG, ROWS, parquet_of, workbook
 from tests.support.servers import Deployment
 from tests.support.tables import ENDLESS, NO_VALIDATION, frame_of, planted
 
-from .common import deployment, heading, row, timed
+from .common import deployment, heading, megabytes, peak_of, row, timed
 
 EVERY_COLUMN = {"optimizer": "all_features", "validation": NO_VALIDATION, "max_evaluations": 1}
 # Each sets itself up, and returns the part that is watched, which returns the statuses that it got.
@@ -130,40 +127,8 @@ NUISANCES: dict[str, Nuisance] = {
 }
 
 
-def megabytes(service: Deployment) -> float:
-    """Of all its processes, with shared pages counted once."""
-    api = psutil.Process(service.api.popen.pid)
-    total = 0
-    for process in [api, *api.children(recursive=True)]:
-        with suppress(psutil.NoSuchProcess):
-            total += process.memory_full_info().pss
-    return total / 1e6
-
-
 def read_seconds(client: httpx.Client, job: dict) -> float:
     return timed(lambda: client.get(job["links"]["self"]).raise_for_status())[0]
-
-
-@contextmanager
-def peak_of(measure: Callable[[], float], every_s: float) -> Iterator[Any]:
-    """In a process of its own, where the nuisance's threads cannot delay it. The peak is in `value`."""
-    forks = multiprocessing.get_context("fork")
-    peak, is_over = forks.Value("d", 0), forks.Event()
-
-    def sample() -> None:
-        while True:
-            peak.value = max(peak.value, measure())
-            if is_over.wait(every_s):
-                return
-
-    sampler = forks.Process(target=sample)
-    sampler.start()
-    try:
-        yield peak
-    finally:
-        is_over.set()
-        sampler.join()
-    assert sampler.exitcode == 0
 
 
 def main() -> None:

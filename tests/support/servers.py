@@ -4,6 +4,7 @@ import contextlib
 import glob
 import json
 import os
+import re
 import shutil
 import signal
 import socket
@@ -204,12 +205,11 @@ class Deployment:
 
     def peak_megabytes(self):
         """The most that any one of its processes has held."""
-        reports = [
-            Path(f"/proc/{member.pid}/status").read_text()
-            for node in (self.api, *self.workers)
-            for member in node.family()
-        ]
-        return max(int(report.partition("VmHWM:")[2].split()[0]) for report in reports) // 1000
+        peaks = []
+        for member in (member for node in (self.api, *self.workers) for member in node.family()):
+            with contextlib.suppress(OSError):  # a helper process may have ended
+                peaks += re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{member.pid}/status").read_text())
+        return max(map(int, peaks)) // 1000
 
     def freeze(self, process):
         """At a moment when it is not SQLite's one writer, which nothing could get past."""
