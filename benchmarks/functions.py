@@ -1,4 +1,7 @@
-"""IMFO against MFO on 12 test functions, with the optimum in its usual place and shifted away from the origin."""
+"""IMFO against MFO at equal evaluations, with the optimum in its usual place and shifted away from the origin.
+
+The paper's list of 12 functions is lost. These are the usual ones of their three kinds.
+"""
 
 import argparse
 import contextlib
@@ -72,13 +75,24 @@ def cases():
             yield from ((name, *case) for name, case in FIXED.items())
 
 
-def minimise(name, function, lower, upper, seed):
-    # IMFO evaluates twice an iteration.
-    budget = Budget(30, None, 30 * 1001) if name == "random" else Budget(30, 500)
-    search, method = Search(function, np.array(lower, float), np.array(upper, float), budget), find(name)
+BUDGET = Budget(30, None, 30 * 501)  # the first population and the paper's 500 iterations of MFO
+METHODS = {
+    "IMFO": ("imfo", {}),
+    "As printed": ("imfo", {"greedy": False}),
+    "MFO": ("mfo", {}),
+    "random": ("random", {}),
+}
+
+
+def minimise(name, params, function, lower, upper, seed):
+    search, method = Search(function, np.array(lower, float), np.array(upper, float), BUDGET), find(name)
     with contextlib.suppress(Stop), np.errstate(over="ignore", invalid="ignore"):
-        method.run(search, np.random.default_rng(seed), method.params())
+        method.run(search, np.random.default_rng(seed), method.params(**params))
     return search.best_fitness
+
+
+def better_in(ours, theirs):
+    return ", ".join(figure for figure, a, b in zip(("best", "mean", "std"), ours, theirs) if a < b) or "none"
 
 
 def main():
@@ -86,17 +100,16 @@ def main():
     options.add_argument("--runs", type=int, default=30)
     options.add_argument("--jobs", type=int, default=-1)
     arguments = options.parse_args()
-    heading("Function, dimensions", "IMFO best / mean / std", "MFO best / mean / std", "random mean", "IMFO better in")
+    heading("Function, dimensions (best / mean / std)", *METHODS, "IMFO beats MFO in", "As printed, in")
     with Parallel(arguments.jobs) as parallel:
         for title, *case in cases():
-            found = [
-                parallel(delayed(minimise)(name, *case, seed) for seed in range(arguments.runs))
-                for name in ("imfo", "mfo", "random")
-            ]
-            ours, theirs = ([np.min(values), np.mean(values), np.std(values)] for values in found[:2])
-            better = [figure for figure, a, b in zip(("best", "mean", "std"), ours, theirs) if a < b]
-            figures = (" / ".join(f"{value:.3g}" for value in three) for three in (ours, theirs))
-            row(title, *figures, f"{np.mean(found[2]):.3g}", ", ".join(better) or "none")
+            figures = []
+            for method in METHODS.values():
+                found = parallel(delayed(minimise)(*method, *case, seed) for seed in range(arguments.runs))
+                figures.append([np.min(found), np.mean(found), np.std(found)])
+            greedy, as_printed, mfo, _ = figures
+            cells = (" / ".join(f"{value:.3g}" for value in three) for three in figures)
+            row(title, *cells, better_in(greedy, mfo), better_in(as_printed, mfo))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,10 @@
-"""Reruns one paper's experiment, with random search at the main method's budget as a control."""
+"""Reruns one paper's experiment, as a comparison under its preset does, with random search as a control."""
 
 import time
 from collections import Counter
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -9,95 +12,100 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from swarmsift.control import Control
-from tests.support.tables import run
+from swarmsift.optimizers.presets import PRESETS
+from swarmsift.selection.comparisons.entrants import fair_specs, paper_entrants
+from swarmsift.selection.job import select
+from swarmsift.selection.spec import Spec
+from tests.support.tables import table_of
 
 from .common import heading, load, parser, row
 
+Tables = dict[str, tuple[pd.DataFrame, pd.DataFrame | None]]  # each with its test table, if it has one
+KEEL = "ecoli1 ecoli2 glass6 wisconsin vehicle0 vehicle2 pima new-thyroid1 new-thyroid2 iris0".split()
+WBC_ANOMALIES = 21  # 5.6% of its rows
+KDD_INTERVAL = 6
+
 
 class Experiment(NamedTuple):
-    tables: list[str]
-    methods: dict[str, dict]  # the paper's own comes first
-    runs: int
+    preset: str
+    tables: Callable[[Path], Tables]
     shown: list[str]
     spec: dict = {}
 
 
-def named(names: str) -> dict[str, dict]:
-    return {name: {"optimizer": name} for name in names.split()}
+def named(names: str) -> Callable[[Path], Tables]:
+    return lambda data: {name: (load(data, name), None) for name in names.split()}
 
 
-BPSO_SVM = {"optimizer": "bpso_svm", "fitness": "inverse_size"}
+def kdd_records(data: Path) -> Tables:
+    """The paper draws its training and its test rows at equal intervals from the same records."""
+    records = load(data, "kdd-train")
+    trains = records.index % KDD_INTERVAL == 0
+    return {"kdd": (records[trains], records[~trains])}
+
+
+def anomaly_tables(data: Path) -> Tables:
+    """The paper's wbc has few anomalies, and is probably wdbc without most of its malignant rows."""
+    tables = named(" ".join([*(f"keel-{name}" for name in KEEL), "ionosphere"]))(data)
+    wdbc = load(data, "wdbc")
+    is_malignant = wdbc["class"] == wdbc["class"].value_counts().idxmin()
+    wbc = pd.concat([wdbc[~is_malignant], wdbc[is_malignant].sample(WBC_ANOMALIES, random_state=0)])
+    return tables | {"wbc": (wbc, None)}
+
+
+# The NOFAFS paper scores its subsets by 10 folds. One holdout a run stands beside that.
+NOFAFS = {"cv": 10, "validation": {"test_size": 0.3}}
 EXPERIMENTS = {
     "imfo": Experiment(
-        "vote wine wisconsin wdbc heart ionosphere sonar zoo lymphography parkinsons glass australian".split(),
-        named("imfo de gwo pso woa mfo"),
-        20,
+        "imfo",
+        named("vote wine wisconsin wdbc heart ionosphere sonar zoo lymphography parkinsons glass australian"),
         ["search_score", "accuracy"],
     ),
     "nofafs": Experiment(
-        "heart wine wpbc ionosphere".split(),
-        named("nofafs fafs psofs all_features"),
-        20,
-        ["search_score", "accuracy", "linear_svm", "cart", "n_features"],
+        "nofafs", named("heart wine wpbc ionosphere"), ["search_score", "accuracy", "n_features"], NOFAFS
+    ),
+    "nofafs_cart": Experiment(
+        "nofafs", named("ionosphere"), ["search_score", "accuracy", "n_features"], NOFAFS | {"classifier": "cart"}
     ),
     "qpaco": Experiment(
-        "glass iris letter shuttle spambase tae vehicle waveform wine wisconsin yeast".split(),
-        named("qpaco catfish_bpso ibgsa acofs abaco ifsfoa sbboa")
-        | {"bga": {"optimizer": "bga", "fitness": "target_size"}},
-        20,
+        "qpaco",
+        named("glass iris letter shuttle spambase tae vehicle waveform wine wisconsin yeast"),
         ["search_score", "accuracy"],
         {"max_search_rows": 1000, "max_fit_rows": 5000},
     ),
     "svb_bpso": Experiment(
-        ["kdd-train"],
-        named("svb_bpso")
-        | {"bpso_svm tuned": BPSO_SVM, "bpso_svm untuned": BPSO_SVM | {"optimizer_params": {"tune": False}}}
-        | {name: {"optimizer": name, "size_weight": 0} for name in ("svm_rfe", "sv_rfe")}
-        | {"aicsa": {"optimizer": "aicsa", "fitness": "affinity"}},
-        1,
+        "svb_bpso",
+        kdd_records,
         ["search_score", "accuracy", "n_features", "search_seconds"],
-        {"validation": {"method": "dataset"}, "max_search_rows": 1000},
+        {"validation": {"method": "dataset"}},
     ),
-    "issa": Experiment(
-        [
-            f"keel-{name}"
-            for name in "ecoli1 ecoli2 glass6 wisconsin vehicle0 vehicle2 pima new-thyroid1 new-thyroid2 iris0".split()
-        ]
-        + ["ionosphere", "wdbc"],
-        named("issa ssa")
-        | {
-            "pso": {"optimizer": "pso", "population": 20, "iterations": 200},
-            "plain svm": {"optimizer": "all_features", "C": 1},
-        },
-        1,
-        ["search_score", "g_mean", "f_measure"],
-    ),
+    "issa": Experiment("issa", anomaly_tables, ["search_score", "g_mean", "f_measure"]),
 }
 
 
-def one_run(paper, table, frame, test, seed):
-    experiment, records, budget = EXPERIMENTS[paper], [], None
-    for label, own in {**experiment.methods, "random": {"optimizer": "random"}}.items():
-        extra = {"random": {"max_evaluations": budget}, "plain svm": {"gamma": 1 / (frame.shape[1] - 1)}}.get(label, {})
-        cpu, wall = time.process_time(), time.perf_counter()
-        result = run(frame, test, Control(1), preset=paper, seed=seed, **experiment.spec, **own, **extra)
-        on_cpu = (time.process_time() - cpu) / (time.perf_counter() - wall)
-        budget, folds = budget or result.search.evaluations, result.metrics.per_fold
-        records.append(
-            {"table": table, "method": label, "fitness": result.search.fitness, "search_score": result.search.score}
-            | {
-                name: getattr(result.metrics, name)
-                for name in ("accuracy", "precision", "recall", "f_measure", "g_mean")
-            }
-            | {f"{name}_std": np.std([getattr(fold, name) for fold in folds]) for name in ("f_measure", "g_mean")}
-            | {name: metrics.accuracy for name, metrics in result.judges.items()}
-            | {"n_features": len(result.features.selected), "reduction": result.features.reduction_rate}
-            | {
-                "search_seconds": result.search.seconds * on_cpu,
-                "indices": tuple(at + 1 for at in result.features.indices),
-            }
-        )
-    return records
+@cache
+def tables_of(paper, data):
+    """Read once in each process."""
+    frames = EXPERIMENTS[paper].tables(data)
+    return {name: (table_of(frame), None if test is None else table_of(test)) for name, (frame, test) in frames.items()}
+
+
+def one_job(paper, data, name, spec):
+    table, test_table = tables_of(paper, data)[name]
+    cpu, wall = time.process_time(), time.perf_counter()
+    result = select(table, spec, test_table, Control(1))
+    on_cpu = (time.process_time() - cpu) / (time.perf_counter() - wall)
+    folds = result.metrics.per_fold
+    return {
+        "fitness": result.search.fitness,
+        "search_score": result.search.score,
+        **{name: getattr(result.metrics, name) for name in ("accuracy", "precision", "recall", "f_measure", "g_mean")},
+        **{f"{name}_std": np.std([getattr(fold, name) for fold in folds]) for name in ("f_measure", "g_mean")},
+        "n_features": len(result.features.selected),
+        "reduction": result.features.reduction_rate,
+        "search_seconds": result.search.seconds * on_cpu,
+        "indices": tuple(at + 1 for at in result.features.indices),
+    }
 
 
 def report(records, shown):
@@ -155,17 +163,27 @@ def main():
     options.add_argument("paper", choices=EXPERIMENTS)
     options.add_argument("--runs", type=int, help="by default the paper's")
     options.add_argument("--jobs", type=int, default=-1)
+    options.add_argument("--save", type=Path, metavar="FILE.csv", help="each run's figures")
     arguments = options.parse_args()
     experiment = EXPERIMENTS[arguments.paper]
-    test = load(arguments.data, "kdd-test") if arguments.paper == "svb_bpso" else None
-    frames = {table: load(arguments.data, table) for table in experiment.tables}
-    batches = Parallel(arguments.jobs)(
-        delayed(one_run)(arguments.paper, table, frame, test, seed)
-        for table, frame in frames.items()
-        for seed in range(arguments.runs or experiment.runs)
+    tables = experiment.tables(arguments.data)
+    common = Spec.parse({"preset": experiment.preset} | experiment.spec)
+    specs = fair_specs(common, paper_entrants(experiment.preset))
+    runs = arguments.runs or PRESETS[experiment.preset].runs
+    jobs = [
+        {"table": table, "method": label, "seed": seed} for seed in range(runs) for table in tables for label in specs
+    ]
+    run = delayed(partial(one_job, arguments.paper, arguments.data))
+    found = Parallel(arguments.jobs)(
+        run(job["table"], specs[job["method"]].model_copy(update={"seed": job["seed"]})) for job in jobs
     )
-    report(pd.DataFrame([record for batch in batches for record in batch]), experiment.shown)
+    records = pd.DataFrame([job | figures for job, figures in zip(jobs, found)])
+    if arguments.save:
+        records.to_csv(arguments.save, index=False)
+    report(records.drop(columns="seed"), experiment.shown)
 
 
 if __name__ == "__main__":
-    main()
+    import benchmarks.papers  # so that the other processes find this module, and its cache, by name
+
+    benchmarks.papers.main()

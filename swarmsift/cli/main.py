@@ -25,9 +25,9 @@ def _whole_number(text: str) -> int:
 
 def _threshold(text: str) -> float | str:
     try:
-        return text if text == "auto" else float(text)
+        return text if text in ("auto", "model") else float(text)
     except ValueError:
-        raise argparse.ArgumentTypeError(f"{text!r} is neither a probability nor auto") from None
+        raise argparse.ArgumentTypeError(f"{text!r} is not a probability, auto or model") from None
 
 
 def _add_select_arguments(command: argparse.ArgumentParser) -> None:

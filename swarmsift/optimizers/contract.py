@@ -26,6 +26,7 @@ class Optimizer(ABC):
     title: ClassVar[str]
     citation: ClassVar[str] = ""
     defaults: ClassVar[Mapping[str, Any]] = {}  # of spec fields
+    owns_its_fitness: ClassVar[bool] = False  # the formula in its defaults defines it, so no preset replaces that
     params: ClassVar[type[Strict]] = NoParams  # the schema of `optimizer_params`
 
     # What it requires. A job that asks for anything else is refused before it starts.

@@ -17,6 +17,7 @@ from .wording import metric_label, metric_title
 
 _MOST_CHARTED_TABLES = 20  # each takes two charts' time to draw
 _LEAK = "target_leak"
+_SCORED_WHERE = {"held_out": "on unseen rows", "search_score": "in the search"}
 
 
 class Compared(NamedTuple):
@@ -25,6 +26,7 @@ class Compared(NamedTuple):
     dataset_names: dict[str, str]
     optimizer_names: dict[str, str]  # by label
     job_counts: dict[str, int]  # by status
+    preset: str | None
     command: str  # that repeats it
 
 
@@ -46,10 +48,11 @@ def _sections(summary: Summary, compared: Compared, measure: str) -> list[_Table
         cells = list(group)
         section = _TableSection(compared.dataset_names[dataset_id], cells)
         if len(sections) < _MOST_CHARTED_TABLES:
-            is_fitness = measure == "fitness"
-            title = "Fitness (lower is better)" if is_fitness else f"{metric_label(cells[0].metric)} on unseen rows"
+            where = _SCORED_WHERE.get(measure)
+            title = f"{metric_label(cells[0].metric)} {where}" if where else "Fitness (lower is better)"
             section = section._replace(boxes=charts.box_plots(cells, measure, title))
-            if converging := [cell for cell in cells if _converges(compared.optimizer_names[cell.optimizer])]:
+            converging = [cell for cell in cells if _converges(compared.optimizer_names[cell.optimizer])]
+            if converging and "fitness" in summary.rankings:  # or else each has a formula of its own
                 section = section._replace(curves=charts.mean_convergence(converging), keys=charts.keys(converging))
         sections.append(section)
     return sections
@@ -59,7 +62,7 @@ def _measure_text(summary: Summary, measure: str) -> str:
     if measure == "fitness":
         return "fitness"
     titles = dict.fromkeys(metric_title(cell.metric) for cell in summary.results)
-    return f"{' or '.join(titles)} on unseen rows"
+    return f"{' or '.join(titles)} {_SCORED_WHERE[measure]}"
 
 
 def _shortfall_text(job_counts: dict[str, int]) -> str | None:
@@ -107,13 +110,14 @@ def comparison_report(summary: Summary | None, compared: Compared) -> str:
     if summary is None or not summary.results:
         shortfall = summary and _shortfall_text(compared.job_counts)
         return render("comparison_standing.html", **common, shortfall=shortfall)
-    measure = "held_out" if "held_out" in summary.rankings else "fitness"
+    measure = "held_out" if "held_out" in summary.rankings else next(iter(summary.rankings))
     sections = _sections(summary, compared, measure)
     return render(
         "comparison.html",
         **common,
         headline=_headline(summary, compared, measure, len(sections)),
         is_incomplete=bool(_shortfall_text(compared.job_counts)),
+        preset=compared.preset,
         summary=summary,
         dataset_names=compared.dataset_names,
         measure=measure,

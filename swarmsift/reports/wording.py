@@ -129,4 +129,6 @@ def positive_class_text(result: Result) -> str | None:
 
 def parameters_text(result: Result) -> str:
     values = [f"{name} = {value:.4g}" for name, value in result.parameters.items()]
+    if result.sigma is not None:
+        values.insert(list(result.parameters).index("gamma") + 1, f"sigma = {result.sigma:.4g}")
     return ", ".join([*values, f"scaling: {result.scaling}"])

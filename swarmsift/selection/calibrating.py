@@ -3,6 +3,7 @@
 import numpy as np
 
 from swarmsift.control import Stop
+from swarmsift.metrics.calibration import Calibration
 from swarmsift.metrics.counts import LabelMetric
 from swarmsift.metrics.registry import metrics
 from swarmsift.models.decision import Decision, HeldOutScores
@@ -59,6 +60,8 @@ def with_truth(rows: TrainingRows, held: np.ndarray, scores: np.ndarray) -> Held
 
 def decision_from(plan: Plan, choice: Choice, held_out: HeldOutScores) -> Decision:
     assert isinstance(plan.task, Classification)
+    if plan.spec.threshold == "model":
+        return Decision(Calibration.fit(*held_out))
     return Decision.learn(plan.task, held_out, _label_metric(plan), choice.recipe.balanced, plan.fixed_threshold)
 
 

@@ -30,10 +30,25 @@ def neutral_defaults() -> Fields:
     return SettledSpec().model_dump()
 
 
+def optimizer_of(asked: Fields) -> Optimizer:
+    return find(asked.get("optimizer") or asked.get("preset") or "auto")
+
+
+def _preset_layers(asked: Fields, optimizer: Optimizer) -> list[Fields]:
+    """The protocol, then what the paper does otherwise for this optimizer."""
+    if "preset" not in asked:
+        return []
+    preset = PRESETS[asked["preset"]]
+    formula = ("fitness", "size_weight") if optimizer.owns_its_fitness else ()
+    own_fitness = {name: optimizer.defaults[name] for name in formula if name in optimizer.defaults}
+    return [preset.protocol, own_fitness, preset.entrants.get(optimizer.name, {})]
+
+
 def layered(asked: Fields, optimizer: Optimizer) -> Fields:
-    chosen = neutral_defaults()
-    for layer in (optimizer.defaults, PRESETS.get(asked.get("preset", ""), {}), asked):
-        chosen.update(layer)
+    chosen = neutral_defaults() | {"optimizer": optimizer.name}
+    for layer in (optimizer.defaults, *_preset_layers(asked, optimizer), asked):
+        params = chosen["optimizer_params"] | layer.get("optimizer_params", {})
+        chosen.update(layer, optimizer_params=params)
         if "size_weight" in layer:
             chosen["fitness"] = "weighted"
     if chosen["fitness"] != "weighted":
@@ -126,7 +141,7 @@ def _settle_classes(chosen: Fields, task: Task) -> None:
             if given:
                 raise _mismatch(f"{field} needs classes, and this job is a regression. Leave it out.")
         return
-    if chosen["threshold"] != "auto" and task.positive is None:
+    if asked_of_classes(chosen)["threshold"] and task.positive is None:
         raise _mismatch(f"threshold needs two classes, and the target has {len(task.classes)}. Leave it out.")
     chosen["positive_label"] = task.positive_label
 
@@ -135,7 +150,7 @@ def asked_of_classes(fields: Fields) -> dict[str, bool]:
     """Whether each field that makes sense for classes alone is set."""
     return {
         "positive_label": fields.get("positive_label") is not None,
-        "threshold": fields.get("threshold", "auto") != "auto",
+        "threshold": isinstance(fields.get("threshold"), float),
         "class_weight": fields.get("class_weight") == "balanced",
     }
 
@@ -181,7 +196,7 @@ def _settled_validation(asked: Fields, holdout_will_do: bool, ordered: bool) -> 
 
 def settle(spec: Spec, target: str, task: Task, truth: np.ndarray) -> SettledSpec:
     asked = spec.asked()
-    optimizer = find(asked.get("optimizer", "auto"))
+    optimizer = optimizer_of(asked)
     chosen = layered(asked, optimizer)
     chosen.update(target=target, task=task.name)
     if optimizer.needs_classes and not isinstance(task, Classification):

@@ -71,7 +71,7 @@ class Plan:
 
     @property
     def fixed_threshold(self) -> float | None:
-        return None if self.spec.threshold == "auto" else self.spec.threshold
+        return None if isinstance(self.spec.threshold, str) else self.spec.threshold
 
     def values(self, features: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """(the features' table columns, rows)."""

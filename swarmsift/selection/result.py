@@ -3,9 +3,9 @@
 Results are stored as JSON. A field that an earlier version lacks must have a default, or be worked out on reading.
 """
 
-from typing import Any, Literal, cast
+from typing import Any, Literal, Self, cast
 
-from pydantic import Field, create_model
+from pydantic import Field, create_model, model_validator
 
 from swarmsift.metrics.registry import metrics
 from swarmsift.schemas import Documented, Notice
@@ -162,6 +162,8 @@ class Result(Documented):
     seed: int
     features: Features
     parameters: dict[str, Any]
+    sigma: float | None = None
+    """The kernel's width, as some papers give it: gamma = 1 / (2 sigma^2). Null without a gamma."""
     calibration: Probabilities | None = None
     metrics: Metrics | None
     baseline: Baseline | None
@@ -175,3 +177,9 @@ class Result(Documented):
     stability: Stability | None
     warnings: list[Notice]
     seconds: float
+
+    @model_validator(mode="after")
+    def _with_sigma(self) -> Self:
+        if gamma := self.parameters.get("gamma"):
+            self.sigma = (2 * gamma) ** -0.5
+        return self

@@ -112,9 +112,9 @@ class SettledSpec(Strict):
     task: Annotated[Literal["auto", "classification", "regression"], Role.SHARED] = "auto"
     """`auto` follows the metric, or else the target. Text and numbers with few or evenly filled values are classes."""
     preset: Annotated[PresetName | None, Role.SHARED] = None
-    """A paper's whole protocol, as the defaults for any optimizer."""
+    """A paper's whole protocol, as the defaults for any optimizer. Alone, it runs the paper's method."""
     optimizer: str = "auto"
-    """A name from /v1/optimizers: `auto`."""
+    """A name from /v1/optimizers: the preset's method, or else `auto`."""
     optimizer_params: dict[str, Any] = Field(default={})
     """The optimizer's own settings, whose schema /v1/optimizers gives."""
     classifier: Annotated[ModelName, Role.SHARED, Role.AGREED] = "svm"
@@ -135,8 +135,8 @@ class SettledSpec(Strict):
     """`auto` is balanced when the metric weighs classes alike and the model has class weights."""
     positive_label: Annotated[Annotated[str, BeforeValidator(_as_label)] | None, Role.SHARED] = None
     """Two classes only; by default the smaller one."""
-    threshold: Annotated[Share | Literal["auto"], Role.SHARED] = "auto"
-    """Two classes only: the probability from which the positive class is predicted. `auto` suits the metric."""
+    threshold: Annotated[Share | Literal["auto", "model"], Role.SHARED] = "auto"
+    """Of two classes, the positive one's least probability. `auto` suits the metric; `model` keeps its own labels."""
     weight_by: Annotated[str | None, Role.SHARED] = None
     """A column of row weights, used in fitting and in every metric, and never selected."""
     fitness: Annotated[FormulaName, Role.SHARED] = "weighted"
@@ -167,6 +167,8 @@ class SettledSpec(Strict):
     """Where the reported metrics come from."""
     group_by: Annotated[str | None, Role.SHARED] = None
     """A column whose groups never straddle a split."""
+    repeated_rows: Annotated[Literal["together", "apart"], Role.SHARED] = "together"
+    """Whether a row and its copies stay on one side of every split. `apart`, as in the papers, flatters the scores."""
     order_by: Annotated[str | None, Role.SHARED] = None
     """A column by which training precedes validation."""
     always_include: list[str] = Field(default=[])

@@ -81,11 +81,11 @@ def _check_classes(spec: SettledSpec, task: Classification, rows: RowSet) -> Non
 def row_set(
     table: Table, spec: SettledSpec, task: Task, rows: np.ndarray, strata: np.ndarray, copies: np.ndarray
 ) -> RowSet:
-    """A row stays with its copies and with its group."""
-    groups = copies
+    """A row stays with its group and, unless the spec says otherwise, with its copies."""
+    groups = copies if spec.repeated_rows == "together" else np.arange(len(rows))
     if spec.group_by is not None:
         cells = table.values[table.positions[spec.group_by], rows]
-        groups = _joined(copies, np.unique(cells, return_inverse=True, equal_nan=False)[1])
+        groups = _joined(groups, np.unique(cells, return_inverse=True, equal_nan=False)[1])
     found = RowSet(strata, groups, None if spec.order_by is None else _order(table, spec.order_by, rows))
     if isinstance(task, Classification):
         _check_classes(spec, task, found)

@@ -115,9 +115,10 @@ def _about_the_files(plan: Plan) -> Iterator[Notice]:
 def _about_the_rows(plan: Plan) -> Iterator[Notice]:
     split, n_rows, most_searched = plan.splits[0], len(plan.rows), int(plan.spec.max_search_rows)
     if plan.n_copied_rows:
-        message = (
-            f"The table has {counted(plan.n_copied_rows, 'repeated row')}. Copies stayed on one side of every split."
-        )
+        placed = "stayed on one side of every split"
+        if plan.spec.repeated_rows == "apart":
+            placed = "could be trained on and then tested, which flatters the scores (repeated_rows)"
+        message = f"The table has {counted(plan.n_copied_rows, 'repeated row')}. Copies {placed}."
         yield Notice(code="repeated_rows", message=message)
     if plan.test and plan.test.n_repeated:
         message = f"Left out of the test table: {counted(plan.test.n_repeated, 'row')} that training also has."

@@ -15,7 +15,6 @@ _MEANINGS = {
     "format": "The model's file format.",
     "job_id": "The `id` of a job.",
     "label": "Its name in the summary.",
-    "optimizers": "Each a name from /v1/optimizers, or a label with settings of its own.",
     "part": "Which of the summary's tables.",
     "rows": "Each row's cells, by column name.",
     "spec": "What all the jobs share.",

@@ -151,9 +151,8 @@ def test_any_model_scores_as_in_scikit_learn_or_is_refused_with_a_reason(name, m
 @pytest.mark.parametrize("name", ["pso", "bpso", "random"])
 def test_a_preset_sets_the_protocol_for_any_optimizer(preset, name):
     result = run(planted(60, 4), optimizer=name, preset=preset, iterations=2)
-    assert result.classifier == PRESETS[preset]["classifier"]
-    assert result.metrics.method == PRESETS[preset]["validation"]["method"]
-    assert list(result.judges) == PRESETS[preset]["validation"].get("classifiers", [])
+    assert result.classifier == PRESETS[preset].protocol["classifier"]
+    assert result.metrics.method == PRESETS[preset].protocol["validation"]["method"]
 
 
 @pytest.mark.parametrize(

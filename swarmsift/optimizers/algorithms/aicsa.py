@@ -64,6 +64,7 @@ class Aicsa(Optimizer):
     title = "Artificial immune clonal selection (AICSA)"
     citation = "Zhang et al. 2009"
     defaults = method_defaults("svb_bpso", fitness="affinity")
+    owns_its_fitness = True
     params = Params
     masks_only = True
     needs_classes = "it measures how far apart the classes lie"

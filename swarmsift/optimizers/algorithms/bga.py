@@ -87,6 +87,7 @@ class Bga(Optimizer):
     title = "Hybrid genetic algorithm (BGA)"
     citation = "Oh, Lee and Moon 2004"
     defaults = method_defaults("qpaco", fitness="target_size")
+    owns_its_fitness = True
     params = Params
     masks_only = True
     least_population = 2

@@ -11,7 +11,7 @@ from swarmsift.optimizers.problem import Scoring
 from swarmsift.optimizers.subset_search import SubsetSearch
 
 from . import bpso
-from .shared.support_vectors import libsvm_grid
+from .shared.support_vectors import libsvm_defaults, libsvm_grid
 
 
 class Params(bpso.Params):
@@ -32,11 +32,10 @@ def tuned_scoring(search: SubsetSearch, grid_step: int) -> Scoring:
 
 
 def untuned_scoring(search: SubsetSearch) -> Scoring:
-    """A mask gets its score at LIBSVM's defaults, C = 1 and gamma = 1 / S."""
+    """A mask gets its score at LIBSVM's defaults."""
 
     def score(masks: np.ndarray, _: np.ndarray) -> Scored:
-        defaults = search.space.points(len(masks), C=1, gamma=1 / masks.sum(axis=1))
-        return search.score_on_job_folds(masks, search.space.clip(defaults))
+        return search.score_on_job_folds(masks, libsvm_defaults(search.space, masks))
 
     return Scoring(score, fits=search.validator.n_folds)
 
@@ -45,7 +44,7 @@ class BpsoSvm(Optimizer):
     name = "bpso_svm"
     title = "Binary PSO with an SVM (BPSO-SVM)"
     citation = "Pan et al. 2011 (tuned); Qiao et al. 2006 (untuned)"
-    defaults = method_defaults("svb_bpso", fitness="inverse_size")
+    defaults = method_defaults("svb_bpso")  # with its own formula, inverse_size, it keeps one feature
     params = Params
     masks_only = True
 

@@ -13,15 +13,21 @@ from swarmsift.optimizers.search import Search
 from swarmsift.schemas import Strict
 
 
+class Decoding(Strict):
+    threshold: float | None = Field(
+        0.5,  # as in the NOFAFS paper's example
+        gt=0,
+        lt=1,
+        description="Select a feature above this. Null draws anew for each bit, which makes the search nearly random.",
+    )
+
+
 # The defaults of alpha, beta0 and gamma are those of the NOFAFS paper.
-class Params(Strict):
+class Params(Decoding):
     alpha: float = Field(0.2, ge=0, le=10, description="The size of the random step.")
     beta0: float = Field(1.0, ge=0, le=10, description="Attraction at distance 0.")
     absorption: Annotated[float, Field(ge=0)] | Literal["1/D"] = Field(
         1.0, description="The paper's gamma. At 1, attraction all but vanishes past about 30 features."
-    )
-    threshold: float | None = Field(
-        None, gt=0, lt=1, description="Select a feature above this, in place of a fresh draw for each bit."
     )
 
 

@@ -28,7 +28,7 @@ class Params(mfo.Params):
         "fitness", description="Draw alpha between the moths' fitness values, as printed, or in (0, 1)."
     )
     drift: Literal["moth", "iteration"] = Field("moth", description="What the sigmoid of the drift theta is taken of.")
-    greedy: bool = Field(True, description="Keep a feedback move only when it is better.")
+    greedy: bool = Field(True, description="Evaluate each feedback move, and keep it only when it is better.")
 
 
 def henon_start(search: Search, rng: np.random.Generator) -> np.ndarray:
@@ -80,12 +80,15 @@ class Imfo(Optimizer):
         flames = Elite(len(moths), moths, fitness)
         for t, last in search.iterations():
             trials = feedback(moths, fitness, search.best, t, rng, params)
-            trial_fitness = search.evaluate(trials)
-            fitness_to_beat = fitness if params.greedy else np.full(len(moths), np.inf)
-            accepted = keep_better(moths, fitness_to_beat, trials, trial_fitness)
-            flames.absorb(trials, np.where(accepted, trial_fitness, np.inf))  # a rejected move lights no flame
+            if params.greedy:
+                trial_fitness = search.evaluate(trials)
+                accepted = keep_better(moths, fitness, trials, trial_fitness)
+                flames.absorb(trials, np.where(accepted, trial_fitness, np.inf))  # a rejected move lights no flame
+            else:
+                moths = np.clip(trials, search.lower, search.upper)
 
             inertia = params.inertia_end + (params.inertia_start - params.inertia_end) * (last - t) / last
-            moths = mfo.spiral_flight(moths, flames, t, last, rng, params, inertia)
+            followed = mfo.followed_flames(flames, t, last)
+            moths = inertia * followed + mfo.spiral(np.abs(followed - inertia * moths), t, last, rng, params)
             fitness = search.evaluate(moths)
             flames.absorb(moths, fitness)

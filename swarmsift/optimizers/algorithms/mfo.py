@@ -20,18 +20,16 @@ def flame_count(n_moths: int, t: int, last: int) -> int:
     return max(int(n_moths - t * (n_moths - 1) / last + 0.5), 1)
 
 
-def spiral_flight(
-    moths: np.ndarray, flames: Elite, t: int, last: int, rng: np.random.Generator, params: Params, inertia: float = 1.0
-) -> np.ndarray:
-    """|F - w M| exp(b l) cos(2 pi l) + w F, for moth M round flame F. Only IMFO has an inertia w other than 1.
+def followed_flames(flames: Elite, t: int, last: int) -> np.ndarray:
+    """Moth i flies round flame i, or round the last that still burns."""
+    n_moths = len(flames.positions)
+    return flames.positions[np.minimum(np.arange(n_moths), flame_count(n_moths, t, last) - 1)]
 
-    Moth i takes flame i, or the last flame if there are fewer.
-    """
-    last_flame = flame_count(len(moths), t, last) - 1
-    own_flames = flames.positions[np.minimum(np.arange(len(moths)), last_flame)]
-    distance = np.abs(own_flames - inertia * moths)
-    turn = rng.uniform(-1 - t / last, 1, moths.shape)  # the paper's l; a lower one lands nearer the flame
-    return distance * np.exp(params.spiral * turn) * np.cos(2 * np.pi * turn) + inertia * own_flames
+
+def spiral(distance: np.ndarray, t: int, last: int, rng: np.random.Generator, params: Params) -> np.ndarray:
+    """How far from its flame each moth lands: D exp(b l) cos(2 pi l)."""
+    turn = rng.uniform(-1 - t / last, 1, distance.shape)  # the paper's l; a lower one lands nearer the flame
+    return distance * np.exp(params.spiral * turn) * np.cos(2 * np.pi * turn)
 
 
 class Mfo(Optimizer):
@@ -45,5 +43,6 @@ class Mfo(Optimizer):
         moths = search.uniform(rng)
         flames = Elite(len(moths), moths, search.evaluate(moths))
         for t, last in search.iterations():
-            moths = spiral_flight(moths, flames, t, last, rng, params)
+            distance = np.abs(flames.positions - moths)  # to its own flame even once that is out, as the author has it
+            moths = followed_flames(flames, t, last) + spiral(distance, t, last, rng, params)
             flames.absorb(moths, search.evaluate(moths))

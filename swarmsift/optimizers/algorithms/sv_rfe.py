@@ -8,7 +8,6 @@ from pydantic import Field
 from swarmsift.models.registry import models
 from swarmsift.models.svm.model import SupportVectorMachine
 from swarmsift.optimizers.presets import method_defaults
-from swarmsift.optimizers.problem import Setup
 from swarmsift.optimizers.subset_search import SubsetSearch
 
 from .shared import support_vectors
@@ -26,9 +25,6 @@ class SvRfe(support_vectors.SupportVectorMethod):
     citation = "Youn, Koenig, Jeong and Baek 2010"
     defaults = method_defaults("svb_bpso", size_weight=0.0)
     params = Params
-
-    def setup(self, params: Params) -> Setup:
-        return Setup(tune_reference=support_vectors.tune_on_libsvm_grid)
 
     def run(self, search: SubsetSearch, rng: np.random.Generator, params: Params) -> None:
         support = support_vectors.support_rows(search)

@@ -14,7 +14,7 @@ from swarmsift.models.kernels.distances import selected_columns
 from swarmsift.models.kernels.lanes import WIDTH, if_less, lane_numbers, load, multiply_add, splat, square_root, total
 from swarmsift.models.tuning import Scored
 from swarmsift.optimizers.presets import method_defaults
-from swarmsift.optimizers.problem import Scoring, Setup
+from swarmsift.optimizers.problem import Scoring
 from swarmsift.optimizers.subset_search import SubsetSearch
 from swarmsift.tables.splits import RowSet, split
 
@@ -114,9 +114,6 @@ class SvbBpso(support_vectors.SupportVectorMethod):
     params = Params
     has_kernels = True
     needs_classes = "it takes the kernel's width from the distances between classes"
-
-    def setup(self, params: Params) -> Setup:
-        return Setup(tune_reference=support_vectors.tune_on_libsvm_grid)
 
     def run(self, search: SubsetSearch, rng: np.random.Generator, params: Params) -> None:
         scoring = support_vector_scoring(search, rng, params)

@@ -106,7 +106,7 @@ class JobsNotice(Notice):
 class Summary(Documented):
     results: list[Cell]
     rankings: dict[str, Ranking]
-    """By `fitness`, and by `held_out`: the job's metric on unseen rows."""
+    """By `held_out`, the job's metric on unseen rows, and by `fitness`, or `search_score` if their formulas differ."""
     warnings: list[JobsNotice]
 
 
@@ -119,7 +119,7 @@ def _loss(measure: str, metric: str, values: np.ndarray) -> np.ndarray:
 
 def _comparable(measure: str, metric: str, losses: np.ndarray) -> np.ndarray:
     """An error in the target's units becomes a multiple of its mean, or a table with large numbers would decide."""
-    if measure == "held_out" and metrics()[metric].in_target_units:
+    if measure != "fitness" and metrics()[metric].in_target_units:
         return losses / (losses.mean() or 1)
     return losses
 
@@ -190,7 +190,7 @@ def _notices(runs: list[Run]) -> list[JobsNotice]:
     ]
 
 
-def summarise(runs: list[Run], labels: list[str]) -> Summary:
+def summarise(runs: list[Run], labels: list[str], shares_fitness: bool = True) -> Summary:
     """A run that not every optimizer finished is left out for all, so that the rest stay paired."""
     found: defaultdict[str, defaultdict[int, dict[str, Run]]] = defaultdict(lambda: defaultdict(dict))
     for run in runs:
@@ -221,7 +221,7 @@ def summarise(runs: list[Run], labels: list[str]) -> Summary:
                     convergence=curve,
                 )
             )
-        for measure in sorted(values.keys() & {"fitness", "held_out"}):
+        for measure in sorted(values.keys() & {"fitness" if shares_fitness else "search_score", "held_out"}):
             losses[measure].append(_comparable(measure, metric, own_losses[measure]))
     rankings = {measure: _ranking(labels, tables) for measure, tables in losses.items()}
     return Summary(results=cells, rankings=rankings, warnings=_notices(runs))

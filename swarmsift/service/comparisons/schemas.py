@@ -8,7 +8,9 @@ import sqlalchemy as sa
 from pydantic import ConfigDict, Field, model_validator
 from pydantic_core import to_json
 
+from swarmsift.optimizers.presets import PRESETS
 from swarmsift.schemas import Strict
+from swarmsift.selection.comparisons.entrants import paper_entrants
 from swarmsift.selection.comparisons.summary import Summary
 from swarmsift.selection.spec import Spec
 from swarmsift.service.responses import public_path, timestamp
@@ -43,9 +45,10 @@ class ComparisonRequest(Strict):
     )
 
     dataset_ids: list[str] = Field(min_length=1, max_length=200)
-    optimizers: list[Annotated[str, Field(min_length=1)] | Contender] = Field(min_length=1, max_length=50)
+    optimizers: list[Annotated[str, Field(min_length=1)] | Contender] = Field(default=[], max_length=50)
+    """Each a name from /v1/optimizers, or a label with settings of its own. By default those of the preset's paper."""
     runs: int = Field(5, ge=1, le=_MOST_JOBS)
-    """Run r uses the seed plus r, and so the same splits, for every optimizer."""
+    """Run r uses the seed plus r, and so the same splits, for every optimizer. A paper brings its own number."""
     spec: JobOptions = JobOptions()
 
     @property
@@ -61,8 +64,17 @@ class ComparisonRequest(Strict):
             specs[label] = spec.model_copy(update={"optimizer": spec.optimizer or label})
         return specs
 
+    def _take_the_papers_experiment(self) -> None:
+        if self.spec.preset is None:
+            raise ValueError("optimizers: name at least one, or a preset in spec")
+        self.optimizers = [Contender(label=label, spec=own) for label, own in paper_entrants(self.spec.preset).items()]
+        if "runs" not in self.model_fields_set:
+            self.runs = PRESETS[self.spec.preset].runs
+
     @model_validator(mode="after")
     def _distinct_and_bounded(self) -> Self:
+        if not self.optimizers:
+            self._take_the_papers_experiment()
         if len(set(self.labels)) < len(self.labels) or len(set(self.dataset_ids)) < len(self.dataset_ids):
             raise ValueError("dataset_ids, and the optimizers' labels, must each be distinct")
         if (count := len(self.dataset_ids) * len(self.optimizers) * self.runs) > _MOST_JOBS:

@@ -1,14 +1,14 @@
 """The summary of a final comparison, and its CSV tables."""
 
 import itertools
+import json
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from swarmsift.selection.comparisons.summary import Pair, Run, Summary, summarise
 from swarmsift.service.helpers.tasks import Account, Write
 from swarmsift.service.spreadsheets import csv_text
-from swarmsift.store import comparisons, results
-from swarmsift.store.database import Database
+from swarmsift.store import comparisons, jobs, results
 
 from .schemas import Description
 
@@ -16,14 +16,22 @@ SummaryPart = Literal["results", "ranks", "pairs"]
 _Rows = Iterator[Sequence[object]]
 
 
-def _summarise_jobs(database: Database, description: Description) -> Summary:
+def _shares_fitness(account: Account, description: Description) -> bool:
+    """Under a preset, some optimizers keep a formula of their own."""
+    first_jobs = description.job_ids[: len(description.labels)]
+    specs = [json.loads(jobs.get(account.database, owner=account.owner, job_id=one).spec) for one in first_jobs]
+    return len({(spec["fitness"], spec["size_weight"]) for spec in specs}) == 1
+
+
+def _summarise_jobs(account: Account, description: Description) -> Summary:
     in_job_order = itertools.product(range(description.runs), description.dataset_ids, description.labels)
     places = dict(zip(description.job_ids, in_job_order))
     runs = {}
-    for job_id, result in results.of_jobs(database, description.job_ids):
+    for job_id, result in results.of_jobs(account.database, description.job_ids):
         number, dataset_id, label = places[job_id]
         runs[job_id] = Run.of(dataset_id, label, number, result)
-    return summarise([runs[job_id] for job_id in description.job_ids if job_id in runs], description.labels)
+    in_order = [runs[job_id] for job_id in description.job_ids if job_id in runs]
+    return summarise(in_order, description.labels, _shares_fitness(account, description))
 
 
 def summarise_if_missing(account: Account, comparison_id: str) -> Write[None] | None:
@@ -32,7 +40,7 @@ def summarise_if_missing(account: Account, comparison_id: str) -> Write[None] | 
     if comparison.summary is not None:
         return None
     description = Description.model_validate_json(comparison.description)
-    summary_json = _summarise_jobs(account.database, description).model_dump_json()
+    summary_json = _summarise_jobs(account, description).model_dump_json()
     return Write(lambda: comparisons.save_summary(account.database, comparison_id, summary_json))
 
 

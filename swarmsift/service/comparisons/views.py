@@ -55,6 +55,7 @@ def as_report(account: Account, comparison: sa.Row, reader: Reader) -> Report:
         dataset_names=description.dataset_names,
         optimizer_names={label: spec.optimizer for label, spec in description.specs_by_label.items()},
         job_counts=comparisons.count_jobs_by_status(account.database, comparison.id),
+        preset=description.spec.preset,
         command=reader.address.curl("/v1/comparisons", request),
     )
     return Report(comparison_report(_summary(comparison), compared), _file_name(description, "report.html"))

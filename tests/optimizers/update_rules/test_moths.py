@@ -18,10 +18,10 @@ def test_mfo_spirals_round_ever_fewer_flames():
     # l = -1.5 + 0.8 * 2.5 = 0.5 in the first iteration, and -2 + 3 / 3 = -1 in the second.
     draws = Draws(placing(column(1, 2, 4)), 0.8, 1 / 3)
     _, first, second = positions_tried("mfo", draws, [[2, 1, 3], [5, 5, 0]], iterations=2)
-    # Two flames burn, at 2 and at 1. The third moth shares the last.
-    assert first == approx(column(1 * HALF_TURN + 2, 1 * HALF_TURN + 1, 3 * HALF_TURN + 1))
-    only_flame = first[2]
-    assert second == approx(abs(only_flame - first) * exp(-1) + only_flame)
+    # Two flames burn, at 2 and at 1. The third moth shares the last, but its distance is to its own, at 4.
+    assert first == approx(column(1 * HALF_TURN + 2, 1 * HALF_TURN + 1, 0 * HALF_TURN + 1))
+    flames = column(1, 2, 1)  # the third moth's, then the two best of the start
+    assert second == approx(abs(flames - first) * exp(-1) + flames[0])
 
 
 def test_imfo_starts_on_henon_orbits():
@@ -47,7 +47,7 @@ def test_imfo_keeps_better_feedback_moves_then_spirals_with_inertia(moths_at_1_a
 
 def test_imfo_other_readings_of_the_paper(moths_at_1_and_3):
     options = {"step": "uniform", "drift": "iteration", "greedy": False}
-    _, trials, flown = positions_tried("imfo", Draws(1, 0.25, 7 / 9), [[0.2, 0.4], [8, 9]], iterations=4, **options)
-    assert trials == approx(column(1, 3 + 0.25 * -4) + SIGMOID_1)
+    _, flown = positions_tried("imfo", Draws(1, 0.25, 7 / 9), [[0.2, 0.4]], iterations=4, **options)
+    trials = column(1, 3 + 0.25 * -4) + SIGMOID_1  # which are never evaluated
     flames = column(1, 3)
-    assert flown == approx(abs(flames - 0.7 * trials) * HALF_TURN + 0.7 * flames)  # from the worse trials
+    assert flown == approx(abs(flames - 0.7 * trials) * HALF_TURN + 0.7 * flames)

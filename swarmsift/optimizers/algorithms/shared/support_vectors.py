@@ -1,6 +1,6 @@
 """What the methods that work from an SVM's support vectors, or from LIBSVM's grid, share."""
 
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from swarmsift.models.cross_validator import CrossValidator
 from swarmsift.models.space import Space, distinct
 from swarmsift.models.svm.model import SupportVectorMachine
 from swarmsift.optimizers.contract import Optimizer
+from swarmsift.optimizers.problem import Setup
 from swarmsift.optimizers.subset_search import SubsetSearch
 
 
@@ -17,11 +18,20 @@ class SupportVectorMethod(Optimizer):
     """A method that reads the solution of an SVM, and so works with no other model."""
 
     masks_only = True
+    owns_its_fitness = True
+
+    def setup(self, params: Any) -> Setup:
+        return Setup(tune_reference=tune_on_libsvm_grid)
 
     def why_not(self, model: Model) -> str | None:
         if not isinstance(model, SupportVectorMachine):
             return f"works from the support vectors of an SVM, so it cannot use {model.name}."
         return None
+
+
+def libsvm_defaults(space: Space, masks: np.ndarray) -> np.ndarray:
+    """For each mask of S features, C = 1 and gamma = 1 / S."""
+    return space.clip(space.points(len(masks), C=1, gamma=1 / masks.sum(axis=1)))
 
 
 def libsvm_grid(space: Space, step: int) -> np.ndarray:
