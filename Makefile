@@ -9,10 +9,10 @@ BIN := $(VENV)/bin
 demo: setup
 	$(BIN)/python examples/demo.py $(PORT)
 
-# A third test process fills the waits for servers. The thread pools of BLAS and OpenMP would only spin.
+# Two test processes share the cores, where the thread pools of BLAS and OpenMP would only spin.
 test: setup $(BIN)/openapi-python-client
 	$(BIN)/python -m compileall -q swarmsift
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 3 --dist loadgroup
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadgroup
 
 lint: $(VENV)/installed
 	$(BIN)/ruff check .

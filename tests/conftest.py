@@ -49,6 +49,21 @@ def service(backend, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def without_workers(backend, tmp_path_factory):
+    with Deployment(tmp_path_factory.mktemp("api"), backend, slots=0) as deployment:
+        yield deployment
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A service takes seconds to start, so all the tests that share one go to one process."""
+    for item in items:
+        shared = [name for name in ("embedded", "keyed", "capped", "impatient") if name in item.fixturenames]
+        if shared and not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group(shared[0]))
+
+
+@pytest.fixture(scope="session")
 def embedded(tmp_path_factory):
     """For what does not depend on where jobs run."""
     with Deployment(tmp_path_factory.mktemp("embedded"), slots=1) as deployment:

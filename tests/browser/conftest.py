@@ -12,18 +12,19 @@ KEYS = [f"key{number}" for number in range(100)]
 unused_keys = itertools.cycle(KEYS)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def playwright():
+    """It keeps an event loop running in this thread, so it must end before any test that starts one."""
     with sync_playwright() as started:
         yield started
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def chromium(playwright, program):
     return playwright.chromium.launch(executable_path=program("chromium"), args=[*QUIET, TEST_NAMES])
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def firefox(playwright, program, tmp_path_factory):
     folder = tmp_path_factory.mktemp("downloads")
     browser = playwright.firefox.launch(
@@ -33,7 +34,7 @@ def firefox(playwright, program, tmp_path_factory):
     return browser
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def keyed(tmp_path_factory):
     with Deployment(tmp_path_factory.mktemp("web"), api_keys=",".join(f"{key}:{key}" for key in KEYS)) as service:
         yield service

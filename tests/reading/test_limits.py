@@ -2,12 +2,10 @@
 
 import gzip
 import json
-import resource
 
 import numpy as np
 import openpyxl
 import pandas as pd
-import psutil
 import pytest
 from scipy import sparse
 from scipy.io import savemat
@@ -21,10 +19,7 @@ MEMORY_ROOM = 1024**3
 
 @pytest.fixture(scope="module")
 def capped(tmp_path_factory):
-    with Deployment(tmp_path_factory.mktemp("capped"), slots=0, **LIMITS) as service:
-        service.client.delete(f"/v1/datasets/{service.dataset(people())}")
-        process = psutil.Process(service.api.popen.pid)
-        process.rlimit(resource.RLIMIT_DATA, (process.memory_info().data + MEMORY_ROOM,) * 2)
+    with Deployment(tmp_path_factory.mktemp("capped"), slots=0, request_memory_bytes=MEMORY_ROOM, **LIMITS) as service:
         yield service
 
 

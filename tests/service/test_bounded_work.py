@@ -47,23 +47,23 @@ def test_a_spec_of_a_million_faults_costs_the_api_nothing(tight):
     assert api_megabytes(tight) - before < 30
 
 
-def test_a_comparison_stores_its_spec_once_and_lists_stay_small(backend, tmp_path):
+def test_a_comparison_stores_its_spec_once_and_lists_stay_small(without_workers):
     names = [f"{at:0200}" for at in range(1000)]
     table = pd.concat([planted(40, 2), pd.DataFrame(np.eye(40, 1000), columns=names)], axis=1)
     spec = {"exclude": names, "max_evaluations": 5}
-    with Deployment(tmp_path, backend, slots=0) as service:
-        body = {"dataset_ids": [service.dataset(table)], "optimizers": ["pso", "gwo"], "runs": 5000, "spec": spec}
-        comparison = service.client.post("/v1/comparisons", json=body).raise_for_status().json()
-        [(in_jobs,)] = service.sql("SELECT sum(length(spec)) FROM jobs")
-        assert (in_jobs < 20 * MB, service.sql("SELECT count(*) FROM large_fields")) == (True, [(1,)])
-        assert service.job({"id": comparison["job_ids"][-1]})["spec"]["exclude"] == names
+    service = without_workers
+    body = {"dataset_ids": [service.dataset(table)], "optimizers": ["pso", "gwo"], "runs": 5000, "spec": spec}
+    comparison = service.client.post("/v1/comparisons", json=body).raise_for_status().json()
+    [(in_jobs,)] = service.sql("SELECT sum(length(spec)) FROM jobs")
+    assert (in_jobs < 20 * MB, service.sql("SELECT count(*) FROM large_fields")) == (True, [(1,)])
+    assert service.job({"id": comparison["job_ids"][-1]})["spec"]["exclude"] == names
 
-        first = service.client.get("/v1/jobs?limit=1000").json()
-        second = service.client.get("/v1/jobs", params={"limit": 1000, "after": first["next"]}).json()
-        listed = [job["id"] for job in first["items"] + second["items"]]
-        assert (len(listed) < 100, listed) == (True, sorted(comparison["job_ids"], reverse=True)[: len(listed)])
-        service.client.delete(comparison["links"]["self"]).raise_for_status()
-        assert not service.sql("SELECT 1 FROM large_fields")
+    first = service.client.get("/v1/jobs?limit=1000").json()
+    second = service.client.get("/v1/jobs", params={"limit": 1000, "after": first["next"]}).json()
+    listed = [job["id"] for job in first["items"] + second["items"]]
+    assert (len(listed) < 100, listed) == (True, sorted(comparison["job_ids"], reverse=True)[: len(listed)])
+    service.client.delete(comparison["links"]["self"]).raise_for_status()
+    assert not service.sql("SELECT 1 FROM large_fields")
 
 
 def test_a_job_runs_on_the_fields_that_are_stored_apart(service):

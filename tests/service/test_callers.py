@@ -46,8 +46,8 @@ def test_events_show_progress_and_end_with_the_final_state(service):
     assert service.client.get(job["links"]["events"]).text.startswith("event: cancelled")
 
 
-def test_a_small_job_passes_long_ones_and_a_large_comparison(backend, tmp_path):
-    with Deployment(tmp_path, backend, slots=None, cores=1, max_queued_jobs=1002) as service:
+def test_a_small_job_passes_long_ones_and_a_large_comparison(tmp_path):
+    with Deployment(tmp_path, slots=None, cores=1, max_queued_jobs=1002) as service:
         dataset_id = service.dataset(planted())
         endless = service.job_when(service.submit(dataset_id, **ENDLESS), lambda job: job["progress"]["best"])
         small = {"max_evaluations": 20, "validation": {"method": "none"}}
@@ -78,9 +78,8 @@ def test_slots_fit_the_container_and_share_its_cores(tmp_path, monkeypatch):
     ]
 
 
-def test_readyz_is_false_without_a_worker(backend, tmp_path):
-    with Deployment(tmp_path, backend, slots=0) as service:
-        assert service.client.get("/readyz").json()["code"] == "no_workers"
+def test_readyz_is_false_without_a_worker(without_workers):
+    assert without_workers.client.get("/readyz").json()["code"] == "no_workers"
 
 
 def test_celery_takes_json_only():
