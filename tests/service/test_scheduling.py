@@ -7,6 +7,7 @@ import httpx
 import pytest
 
 from swarmsift.control import Control, Stop
+from swarmsift.settings import Settings
 from swarmsift.store.queue import Running, Waiting
 from swarmsift.store.schema import Lane
 from swarmsift.worker.capacity import Capacity
@@ -109,14 +110,13 @@ def test_one_owner_s_stream_of_jobs_starves_no_other(postgres, tmp_path):
             until(lambda: len(service.sql("SELECT 1 FROM jobs WHERE status = 'queued'")) >= 3)
             job = service.submit(service.dataset(planted()), **ENDLESS)
             service.sql(f"UPDATE jobs SET created_at = created_at - {AGED_S} WHERE id = '{job['id']}' RETURNING id")
-            until(lambda: service.sql(f"SELECT 1 FROM jobs WHERE id = '{job['id']}' AND spent_s > 1"))
-            [(spent_s, passed_s)] = service.sql(
-                f"SELECT spent_s, date_part('epoch', now()) - started_at FROM jobs WHERE id = '{job['id']}'"
-            )
+            # A heartbeat writes `spent_s` and `lease_until` together, so its delay does not pass for a pause.
+            uncharged_s = f"lease_until - {Settings().lease_s} - started_at - spent_s"
+            advanced_and_paused = f"SELECT status FROM jobs WHERE id = '{job['id']}' AND spent_s > 1 AND {uncharged_s} > 2"
+            assert until(lambda: service.sql(advanced_and_paused)) == [("running",)]
         finally:
             is_over.set()
             streaming.join()
-        assert spent_s < passed_s - 1, "its pauses were charged"
 
 
 def test_an_owner_who_holds_every_slot_gives_one_up_at_no_cost(tmp_path):
