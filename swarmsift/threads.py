@@ -9,25 +9,25 @@ from typing import Any
 import numpy as np
 
 _CACHE_LINE_BYTES = 64
-_CELL_BYTES = 4  # float32
-_LARGE_BUFFER_CELLS = 4_000_000  # 16 MB: an idle worker should not hold buffers of this size
+_LARGE_BUFFER_BYTES = 16_000_000  # an idle worker should not hold buffers of this size
 _MOST_THREADS = 256  # for all jobs of a process together; a thread starts only when it is needed
 _pool = ThreadPoolExecutor(max_workers=_MOST_THREADS, thread_name_prefix="fitness")
 
 
 class Scratch:
-    """Reusable float32 buffers, by name. Touching fresh memory would cost more than a small candidate does."""
+    """Reusable buffers, by name. Touching fresh memory would cost more than a small candidate does."""
 
     def __init__(self) -> None:
         self.buffers: dict[str, np.ndarray] = {}
 
-    def __call__(self, name: str, cells: int) -> np.ndarray:
+    def __call__(self, name: str, cells: int, dtype: type = np.float32) -> np.ndarray:
         """An uninitialised buffer of that length, which starts on a cache line."""
-        if name not in self.buffers or len(self.buffers[name]) < cells:
-            unaligned = np.empty(cells + _CACHE_LINE_BYTES // _CELL_BYTES, np.float32)
+        n_bytes = cells * np.dtype(dtype).itemsize
+        if name not in self.buffers or len(self.buffers[name]) < n_bytes:
+            unaligned = np.empty(n_bytes + _CACHE_LINE_BYTES, np.uint8)
             bytes_to_next_line = -unaligned.ctypes.data % _CACHE_LINE_BYTES
-            self.buffers[name] = unaligned[bytes_to_next_line // _CELL_BYTES :]
-        return self.buffers[name][:cells]
+            self.buffers[name] = unaligned[bytes_to_next_line:]
+        return self.buffers[name][:n_bytes].view(dtype)
 
 
 class _Scratches(threading.local):
@@ -48,7 +48,7 @@ def scratch_of(thread: int) -> Scratch:
 def release_large_buffers() -> None:
     """Free the calling thread's large buffers, once its job is over."""
     for scratch in _scratches.by_thread.values():
-        scratch.buffers = {name: cells for name, cells in scratch.buffers.items() if len(cells) < _LARGE_BUFFER_CELLS}
+        scratch.buffers = {name: cells for name, cells in scratch.buffers.items() if len(cells) < _LARGE_BUFFER_BYTES}
 
 
 def run_on(threads: int, work: Callable[[int], None]) -> None:

@@ -112,7 +112,9 @@ def test_one_owner_s_stream_of_jobs_starves_no_other(postgres, tmp_path):
             service.sql(f"UPDATE jobs SET created_at = created_at - {AGED_S} WHERE id = '{job['id']}' RETURNING id")
             # A heartbeat writes `spent_s` and `lease_until` together, so its delay does not pass for a pause.
             uncharged_s = f"lease_until - {Settings().lease_s} - started_at - spent_s"
-            advanced_and_paused = f"SELECT status FROM jobs WHERE id = '{job['id']}' AND spent_s > 1 AND {uncharged_s} > 2"
+            advanced_and_paused = (
+                f"SELECT status FROM jobs WHERE id = '{job['id']}' AND spent_s > 1 AND {uncharged_s} > 2"
+            )
             assert until(lambda: service.sql(advanced_and_paused)) == [("running",)]
         finally:
             is_over.set()

@@ -8,9 +8,25 @@ import numpy as np
 
 from swarmsift.compiled import inline, inner
 
-from .lanes import WIDTH, Lanes, if_less, largest, load, maximum, multiply_add, peek, power_of_two, splat, store
+from .lanes import (
+    SUMS_AT_ONCE,
+    WIDTH,
+    Lanes,
+    if_less,
+    lane_numbers,
+    largest,
+    load,
+    local_array,
+    maximum,
+    multiply_add,
+    peek,
+    power_of_two,
+    splat,
+    store,
+)
 
 LINEAR = 0.0  # the gamma that asks for the linear kernel
+_SUM_CELLS = SUMS_AT_ONCE * WIDTH
 _SMALLEST_EXPONENT = -60.0  # smaller kernel values would turn into slow denormal numbers
 _LOG2_E = 1.44269504
 _LN_2 = 0.69314718056
@@ -21,6 +37,12 @@ _ROUNDER = 1.5 * 2**23  # a float32 of this size has no fraction, so adding it a
 def padded(count: int) -> int:
     """`count` rounded up to whole blocks."""
     return (count + WIDTH - 1) & -WIDTH
+
+
+@inline
+def first_lanes(lanes: Lanes, count: int, otherwise: Lanes) -> Lanes:
+    """The first `count` of `lanes`, and the rest from `otherwise`."""
+    return if_less(lane_numbers(), count, lanes, otherwise)
 
 
 @inner
@@ -76,22 +98,21 @@ def to_one_row(blocks: np.ndarray, block: int, rows: np.ndarray, row: int, dims:
 
 
 @inline
-def to_four_rows(
-    blocks: np.ndarray, block: int, rows: np.ndarray, which: tuple[int, int, int, int], dims: int
-) -> tuple[Lanes, Lanes, Lanes, Lanes]:
-    """Bit for bit what `to_one_row` gives for each of the rows `which`, with a quarter of the loads."""
-    start_a = _row_start(which[0], dims)
-    start_b = _row_start(which[1], dims)
-    start_c = _row_start(which[2], dims)
-    start_d = _row_start(which[3], dims)
-    to_a = to_b = to_c = to_d = splat(0)
+def to_several_rows(
+    packed: np.ndarray, block: int, which: np.ndarray, dims: int, out: np.ndarray, cell: int, stride: int
+) -> None:
+    """Bit for bit what `to_one_row` gives for each of the SUMS_AT_ONCE rows `which`, with far fewer loads.
+
+    They are written to `out` from that cell on, `stride` apart.
+    """
+    totals = local_array(_SUM_CELLS, np.float32)
     for step in range(0, dims * WIDTH, WIDTH):
-        values = load(blocks, block * dims + step)
-        to_a = _add_square(values - peek(rows, start_a + step), to_a)
-        to_b = _add_square(values - peek(rows, start_b + step), to_b)
-        to_c = _add_square(values - peek(rows, start_c + step), to_c)
-        to_d = _add_square(values - peek(rows, start_d + step), to_d)
-    return to_a, to_b, to_c, to_d
+        values = load(packed, block * dims + step)
+        for at in range(SUMS_AT_ONCE):
+            difference = values - peek(packed, _row_start(peek(which, at), dims) + step)
+            store(totals, at * WIDTH, _add_square(difference, load(totals, at * WIDTH)))
+    for at in range(SUMS_AT_ONCE):
+        store(out, cell + at * stride, load(totals, at * WIDTH))
 
 
 @inner
@@ -108,37 +129,38 @@ def square_norms(packed: np.ndarray, size: int, dims: int, out: np.ndarray) -> f
 
 
 @inline
-def _from_dot_product(product: Lanes, norms: np.ndarray, block: int, row: int) -> Lanes:
-    """|x - y|² as |x|² + |y|² - 2 x·y, which rounding could take below zero."""
-    return maximum(multiply_add(product, -2, load(norms, block) + peek(norms, row)), 0)
+def _from_dot_products(
+    packed: np.ndarray, block: int, first: int, dims: int, norms: np.ndarray, out: np.ndarray, cell: int, stride: int
+) -> None:
+    """As `to_several_rows` for the rows from `first` on, as |x|² + |y|² - 2 x·y."""
+    start = _row_start(first, dims)
+    products = local_array(_SUM_CELLS, np.float32)
+    for step in range(0, dims * WIDTH, WIDTH):
+        values = load(packed, block * dims + step)
+        for at in range(SUMS_AT_ONCE):
+            product = multiply_add(values, peek(packed, start + step + at), load(products, at * WIDTH))
+            store(products, at * WIDTH, product)
+    for at in range(SUMS_AT_ONCE):
+        squared = multiply_add(load(products, at * WIDTH), -2, load(norms, block) + peek(norms, first + at))
+        store(out, cell + at * stride, maximum(squared, 0))  # rounding could take it below
 
 
 @inline
-def to_next_four(
-    packed: np.ndarray, block: int, row: int, dims: int, norms: np.ndarray
-) -> tuple[Lanes, Lanes, Lanes, Lanes]:
-    """Squared distances from a block to `row`, a multiple of four, and to the three rows after it.
+def measure_tile(
+    packed: np.ndarray, block: int, other: int, dims: int, norms: np.ndarray, out: np.ndarray, cell: int, stride: int
+) -> None:
+    """Squared distances between two blocks: from that cell of `out` on, a line for each row of `other`.
 
-    Unless `norms` is empty it works from dot products: twice as fast, but exact only to about a millionth
-    of the squared norms.
+    Unless `norms` is empty it works from dot products: faster, but exact only to a millionth of the squared norms.
     """
-    if len(norms) == 0:
-        return to_four_rows(packed, block, packed, (row, row + 1, row + 2, row + 3), dims)
-    start = _row_start(row, dims)
-    dot_a = dot_b = dot_c = dot_d = splat(0)
-    for step in range(0, dims * WIDTH, WIDTH):
-        values = load(packed, block * dims + step)
-        at = start + step
-        dot_a = multiply_add(values, peek(packed, at), dot_a)
-        dot_b = multiply_add(values, peek(packed, at + 1), dot_b)
-        dot_c = multiply_add(values, peek(packed, at + 2), dot_c)
-        dot_d = multiply_add(values, peek(packed, at + 3), dot_d)
-    return (
-        _from_dot_product(dot_a, norms, block, row),
-        _from_dot_product(dot_b, norms, block, row + 1),
-        _from_dot_product(dot_c, norms, block, row + 2),
-        _from_dot_product(dot_d, norms, block, row + 3),
-    )
+    which = local_array(SUMS_AT_ONCE, np.int64)
+    for line in range(0, WIDTH, SUMS_AT_ONCE):
+        if len(norms) > 0:
+            _from_dot_products(packed, block, other + line, dims, norms, out, cell + line * stride, stride)
+        else:
+            for at in range(SUMS_AT_ONCE):
+                which[at] = other + line + at
+            to_several_rows(packed, block, which, dims, out, cell + line * stride, stride)
 
 
 @inline

@@ -1,8 +1,8 @@
 """Cross-validated k-nearest-neighbour predictions. Of rows whose distances come out equal, the earliest wins.
 
 Rows are sorted by fold, and a row's place in that order is its position. Each distance is computed once and
-serves both of its rows. A vector loop measures a tile, 16 positions by up to 128 earlier ones, and notes the
-hits: distances within a row's radius, which is its k-th smallest so far. A scalar loop inserts those few.
+serves both of its rows. A tile holds the distances between two blocks of 16 positions. The rows of a block take
+a new neighbour together, each in its lane, if it lies within the radius of one: that row's k-th distance so far.
 """
 
 from typing import NamedTuple
@@ -14,37 +14,33 @@ from swarmsift.compiled import inline, inner, kernel
 from swarmsift.models.batch import SOUND, Batch, Rows
 from swarmsift.threads import Scratch
 
-from .distances import pack, selected_columns, square_norms, to_next_four
-from .lanes import WIDTH, at_most_bits, if_less, load, peek, store
+from .distances import measure_tile, pack, padded, selected_columns, square_norms
+from .lanes import WIDTH, at_most_bits, if_less, load, maximum, minimum, peek, single, store, tagged, transpose
 from .signals import is_halted, take_ticket
 
-_TILE_ROWS = 128  # 8 kB of distances, which stay in the first-level cache
 _MIN_DIMS_FOR_DOT_PRODUCTS = 12  # with fewer, exact distances cost little more
 _NEAR_SHARE_OF_NORM = 2e-4  # dot products err by a millionth of the squared norm: 0.5% of a radius this small
-_UNBOUNDED = 3e38  # a radius near the largest float32, which still keeps out an infinite distance
+_COINCIDENT = np.float32(1e-37)  # stands in for a distance of zero, which its tag would make a slow denormal number
+_UNBOUNDED = 2.0**127  # the radius of a row that lacks a neighbour, and what stands in that one's place
+_OUT_OF_REACH = 3e38  # further still, and finite
 _NOT_PREDICTED = -1  # a radius that no distance is within
-_ALL_LANES = (1 << WIDTH) - 1
-
-# A neighbour is one int64: the bits of its float32 distance, then its row. So neighbours sort by distance, then row.
-_ROW_BITS = 32
-_ROW_MASK = (1 << _ROW_BITS) - 1
-_NO_NEIGHBOUR = 0x7F7FFFFF << _ROW_BITS  # at the largest float32
+_ROW_MASK = (1 << 28) - 1  # a neighbour is its distance, `tagged` with its row
+_NO_NEIGHBOUR = int(np.float64(_UNBOUNDED).view(np.int64))
+_MIRRORED = WIDTH * WIDTH  # where the tile's mirror image starts
 
 
 class Workspace(NamedTuple):
     """One thread's memory. Distances are squared."""
 
     columns: np.ndarray  # the candidate's matrix columns
-    order: np.ndarray  # (positions,) the row at each
+    order: np.ndarray  # (positions,) the row at each; the padding repeats the last
     fold_start: np.ndarray  # (positions,) the first position of its fold, as float32
     packed: np.ndarray
-    neighbours: np.ndarray  # flat (positions, k), nearest first
+    neighbours: np.ndarray  # float64, flat (blocks, k, WIDTH), nearest first
+    neighbour_bits: np.ndarray  # the same memory as int64
     norms: np.ndarray  # (positions,)
     radius: np.ndarray  # (positions,)
-    radius_bits: np.ndarray  # the same memory as int32
-    tile: np.ndarray  # flat (_TILE_ROWS, WIDTH) distances
-    tile_bits: np.ndarray  # the same memory as int32
-    hits: np.ndarray  # two lists; an entry is an earlier position, then a bit for each lane that hit
+    tile: np.ndarray  # flat (2, WIDTH, WIDTH): distances, and their mirror image
     weights: np.ndarray  # (rows,) from `vote_weights`
     votes: np.ndarray  # (classes + 1,) zero between uses
 
@@ -57,7 +53,7 @@ def fold_order(rows: Rows) -> FoldOrder:
     order = np.argsort(rows.folds, kind="stable")
     sorted_folds = rows.folds[order]
     fold_start = np.searchsorted(sorted_folds, sorted_folds)
-    return order, np.append(fold_start, np.zeros(WIDTH)).astype(np.float32)
+    return np.pad(order, (0, WIDTH), "edge"), np.append(fold_start, np.zeros(WIDTH)).astype(np.float32)
 
 
 def vote_weights(weights: np.ndarray) -> np.ndarray:
@@ -68,91 +64,58 @@ def vote_weights(weights: np.ndarray) -> np.ndarray:
 def workspace(rows: Rows, by_fold: FoldOrder, weights: np.ndarray, scratch: Scratch, largest_k: int) -> Workspace:
     order, fold_start = by_fold
     size = len(rows.labels) + WIDTH  # the last block may run past the last row
-    radius = scratch("radius", size)
-    tile = scratch("tile", _TILE_ROWS * WIDTH)
+    neighbours = scratch("neighbours", size * largest_k, np.float64)
     return Workspace(
         columns=np.empty(len(rows.matrix), np.int64),
         order=order,
         fold_start=fold_start,
         packed=scratch("packed", size * len(rows.matrix)),
-        neighbours=np.empty(size * largest_k, np.int64),
+        neighbours=neighbours,
+        neighbour_bits=neighbours.view(np.int64),
         norms=scratch("norms", size),
-        radius=radius,
-        radius_bits=radius.view(np.int32),
-        tile=tile,
-        tile_bits=tile.view(np.int32),
-        hits=np.empty(2 * (_TILE_ROWS + 1), np.int64),
+        radius=scratch("radius", size),
+        tile=scratch("tile", 2 * WIDTH * WIDTH),
         weights=weights,
         votes=np.zeros(rows.n_classes + 1),
     )
 
 
 @inline
-def _insert(work: Workspace, k: int, position: int, cell: int, other: int) -> None:
-    """Offer position `other`, whose distance is in that cell of the tile, as a neighbour of `position`."""
-    carried = (np.int64(peek(work.tile_bits, cell)) << _ROW_BITS) | peek(work.order, other)
-    kept = carried
-    for at in range(np.uint64(position * k), np.uint64(position * k + k)):
-        present = work.neighbours[at]
-        kept = min(present, carried)
-        carried = max(present, carried)
-        work.neighbours[at] = kept
-    work.radius_bits[np.uint64(position)] = kept >> _ROW_BITS
+def _insert(work: Workspace, k: int, block: int, other: int, tile_start: int, lines: int) -> None:
+    """Offer rows of the block `other` as neighbours to all rows of `block`. `lines` has a bit for each to offer."""
+    first = block * k
+    last = first + (k - 1) * WIDTH
+    while lines:
+        line = trailing_zeros(lines)
+        lines &= lines - 1  # clears that bit
+        distances = maximum(minimum(load(work.tile, tile_start + line * WIDTH), _OUT_OF_REACH), _COINCIDENT)
+        carried = tagged(distances, peek(work.order, other + line))
+        for cell in range(first, last + 1, WIDTH):
+            present = load(work.neighbours, cell)
+            store(work.neighbours, cell, minimum(present, carried))
+            carried = maximum(present, carried)
+    store(work.radius, block, minimum(single(load(work.neighbours, last)), load(work.radius, block)))
 
 
 @inline
-def _measure_tile(work: Workspace, block: int, first: int, stop: int, dims: int, norms: np.ndarray) -> None:
-    """Fill the tile with the distances from a block to the positions `first` up to `stop`."""
-    for other in range(first, stop, 4):
-        cell = (other - first) * WIDTH
-        to_a, to_b, to_c, to_d = to_next_four(work.packed, block, other, dims, norms)
-        store(work.tile, cell, to_a)
-        store(work.tile, cell + WIDTH, to_b)
-        store(work.tile, cell + 2 * WIDTH, to_c)
-        store(work.tile, cell + 3 * WIDTH, to_d)
-
-
-@inline
-def _keep_earlier_folds(work: Workspace, block: int, first: int, stop: int) -> None:
-    """Make the tile's distances infinite where the other position is not in an earlier fold than the lane's."""
+def _keep_earlier_folds(work: Workspace, block: int, other: int) -> None:
+    """Put the tile's distances out of reach where the other position is not in an earlier fold than the lane's."""
     fold_starts = load(work.fold_start, block)
-    for other in range(first, stop):
-        cell = (other - first) * WIDTH
-        store(work.tile, cell, if_less(other, fold_starts, load(work.tile, cell), np.inf))
+    for line in range(WIDTH):
+        distances = load(work.tile, line * WIDTH)
+        store(work.tile, line * WIDTH, if_less(other + line, fold_starts, distances, _OUT_OF_REACH))
 
 
 @inline
-def _insert_hits(work: Workspace, block: int, first: int, stop: int, k: int, both_ways: bool) -> None:
-    """Update the neighbours of the block's rows from the tile and, if `both_ways`, those of the other rows."""
-    hits = work.hits
-    block_radii = load(work.radius, block)
-    block_hits_end = 0
-    other_hits_end = _TILE_ROWS + 1
-    for other in range(first, stop):
-        distances = load(work.tile, (other - first) * WIDTH)
-        for_block = at_most_bits(distances, block_radii)
-        for_other = at_most_bits(distances, peek(work.radius, other))
-        # Always writing, and advancing only on a hit, avoids a branch that the processor could not predict.
-        hits[np.uint64(block_hits_end)] = (other << WIDTH) | for_block
-        hits[np.uint64(other_hits_end)] = (other << WIDTH) | for_other
-        block_hits_end += for_block != 0
-        other_hits_end += for_other != 0
-
-    for hit in hits[:block_hits_end]:
-        other = hit >> WIDTH
-        lanes = hit & _ALL_LANES
-        while lanes:
-            lane = trailing_zeros(lanes)
-            lanes &= lanes - 1  # clears that bit
-            _insert(work, k, block + lane, (other - first) * WIDTH + lane, other)
-    if both_ways:
-        for hit in hits[_TILE_ROWS + 1 : other_hits_end]:
-            other = hit >> WIDTH
-            lanes = hit & _ALL_LANES
-            while lanes:
-                lane = trailing_zeros(lanes)
-                lanes &= lanes - 1
-                _insert(work, k, other, (other - first) * WIDTH + lane, block + lane)
+def _within_a_radius(work: Workspace, block: int, other: int) -> tuple[int, int]:
+    """A bit for each row of `other` that some row of `block` would take as a neighbour, and the other way round."""
+    radii = load(work.radius, block)
+    for_block = for_other = 0
+    for line in range(WIDTH):
+        distances = load(work.tile, line * WIDTH)
+        for_block |= (at_most_bits(distances, radii) != 0) << line
+        for_other |= at_most_bits(distances, peek(work.radius, other + line))
+    return for_block, for_other
 
 
 @inner
@@ -161,17 +124,16 @@ def _compare_with_earlier_folds(
 ) -> None:
     """Compare the 16 rows from position `block` with all rows of earlier folds, a tile at a time."""
     last_in_block = min(block + WIDTH, size) - 1
-    end = int(work.fold_start[last_in_block])
-    first = 0
-    while first < end:
-        # Radii shrink fastest at the start, so tiles begin small and grow by half, in fours.
-        tile_rows = min(4 + 4 * (first >> 3), _TILE_ROWS)
-        stop = min(first + tile_rows, end)
-        _measure_tile(work, block, first, stop, dims, norms)
-        if stop > work.fold_start[block] or block + WIDTH > size:
-            _keep_earlier_folds(work, block, first, stop)
-        _insert_hits(work, block, first, stop, k, both_ways)
-        first = stop
+    for other in range(0, int(work.fold_start[last_in_block]), WIDTH):
+        measure_tile(work.packed, block, other, dims, norms, work.tile, 0, WIDTH)
+        if other + WIDTH > work.fold_start[block] or block + WIDTH > size:
+            _keep_earlier_folds(work, block, other)
+        for_block, for_other = _within_a_radius(work, block, other)
+        if for_block:
+            _insert(work, k, block, other, 0, for_block)
+        if for_other and both_ways:
+            transpose(work.tile, 0, work.tile, _MIRRORED, WIDTH)
+            _insert(work, k, other, block, _MIRRORED, for_other)
 
 
 @inline
@@ -221,7 +183,8 @@ def _predict_rows(rows: Rows, batch: Batch, work: Workspace, candidate: int, k: 
         row = work.order[position]
         if rows.folds[row] < 0:
             continue
-        nearest = work.neighbours[position * k : position * k + k]
+        first = (position & -WIDTH) * k + position % WIDTH
+        nearest = work.neighbour_bits[first : first + k * WIDTH : WIDTH]
         if n_outputs == 0:
             _cast_votes(rows, work, nearest)
             batch.predictions[candidate, row] = _winner(work.votes)
@@ -239,8 +202,8 @@ def _too_near_for_dot_products(work: Workspace, size: int) -> bool:
     """Whether many of the first `size` rows have neighbours so close that rounding may have reordered them."""
     near = coincident = 0
     for position in range(size):
-        near += 0 < work.radius[position] < _NEAR_SHARE_OF_NORM * work.norms[position]
-        coincident += work.radius[position] == 0
+        near += _COINCIDENT < work.radius[position] < _NEAR_SHARE_OF_NORM * work.norms[position]
+        coincident += work.radius[position] == _COINCIDENT
     # Near rows may move the score by 1% at most. A radius of zero mostly means true copies, so more may have it.
     return near > size // 100 or coincident > size // 4
 
@@ -249,8 +212,8 @@ def _too_near_for_dot_products(work: Workspace, size: int) -> bool:
 def _find_neighbours(rows: Rows, work: Workspace, dims: int, k: int, norms: np.ndarray, halt: np.ndarray) -> bool:
     """Fill `work.neighbours`, from dot products unless `norms` is empty. False when those prove too rough."""
     size = len(rows.labels)
-    for at in range(size * k):
-        work.neighbours[at] = _NO_NEIGHBOUR
+    for cell in range(0, padded(size) * k, WIDTH):
+        store(work.neighbours, cell, _UNBOUNDED)
     for position in range(size + WIDTH):
         held_out = position < size and rows.folds[work.order[position]] >= 0
         work.radius[position] = _UNBOUNDED if held_out else _NOT_PREDICTED
@@ -274,7 +237,7 @@ def predict_batch(rows: Rows, batch: Batch, work: Workspace, ks: np.ndarray) -> 
             return
         k = int(ks[candidate])
         dims = selected_columns(batch.masks[candidate], rows.offsets, work.columns)
-        pack(rows.matrix, work.columns[:dims], work.order, work.packed)
+        pack(rows.matrix, work.columns[:dims], work.order[:size], work.packed)
 
         found = False
         if dims >= _MIN_DIMS_FOR_DOT_PRODUCTS:

@@ -11,7 +11,7 @@ from swarmsift.models.batch import FRAGILE, PENDING, SOUND, UNCONVERGED, Batch, 
 from swarmsift.models.kernels.folds import trains_on
 from swarmsift.models.kernels.signals import is_halted, take_ticket
 
-from .fits import empty_cache, in_folds, start_fit
+from .fits import in_folds, start_cache, start_fit
 from .memory import Classes, Fit, Workspace
 from .row_cache import RowCache
 from .smo import TOLERANCE, Dual, start_from_zero
@@ -25,7 +25,7 @@ _MAX_DECISION_ERROR = 0.2  # with more from rounding, the optimum found is that 
 
 @inline
 def _start_pair(rows: Rows, classes: Classes, work: Workspace, fit: Fit, a: int, b: int) -> RowCache:
-    """Set up `work.members` and `work.dual` for a class pair, and return its empty cache of kernel rows."""
+    """Set up `work.members` and `work.dual` for a class pair, and return its cache of kernel rows."""
     start_a = classes.starts[a]
     start_b = classes.starts[b]
     size_a = classes.starts[a + 1] - start_a
@@ -38,7 +38,7 @@ def _start_pair(rows: Rows, classes: Classes, work: Workspace, fit: Fit, a: int,
         work.members[size_a + at] = classes.rows[start_b + at]
         work.dual.target[size_a + at] = -1
     start_from_zero(work.dual, size)
-    return empty_cache(rows, work, fit, work.members[:size], start_a, size_a, start_b)
+    return start_cache(rows, work, fit, work.members[:size], start_a, size_a, start_b)
 
 
 @inline
@@ -59,10 +59,9 @@ def _lower_margins(
 ) -> None:
     """Take this pair's decision values into the margins of its held-out rows."""
     for at in range(len(members)):
-        row = members[at]
-        if rows.folds[row] == fold:
-            margin = 1 + dual.target[at] * (intercept - dual.gradient[at])  # the target times the decision value
-            margins[row] = min(margins[row], margin)
+        row = np.uint64(members[at])
+        margin = 1 + dual.target[at] * (intercept - dual.gradient[at])  # the target times the decision value
+        margins[row] = min(margins[row], margin if rows.folds[row] == fold else np.inf)
 
 
 @inline
@@ -83,6 +82,7 @@ def _train_pair(rows: Rows, classes: Classes, batch: Batch, work: Workspace, fit
     members = work.members[: cache.size]
     size_a = cache.first_size
     dual = work.dual
+    signs_only = classes.may_stop_early and batch.outputs.shape[2] == 0
     status = SOUND
     pivoted = False  # if one fold had to pivot, the next will too
     for fold in range(fit.first_fold, fit.end_fold):
@@ -91,7 +91,7 @@ def _train_pair(rows: Rows, classes: Classes, batch: Batch, work: Workspace, fit
         _set_bounds(rows, dual, members, size_a, fold, C_a, C_b)
         warm_start(cache, dual)
         if C_a > 0 and C_b > 0:
-            converged, pivoted = solve(cache, dual, work.basis, pivoted, batch.halt)
+            converged, pivoted = solve(cache, dual, work.basis, pivoted, signs_only, batch.halt)
             if not converged:
                 status = UNCONVERGED
             intercept, interval = find_intercept(dual, cache.size)

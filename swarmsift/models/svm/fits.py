@@ -53,19 +53,20 @@ def in_folds(fit: Fit, first: int, end: int) -> Fit:
 
 
 @inline
-def empty_cache(
+def start_cache(
     rows: Rows, work: Workspace, fit: Fit, members: np.ndarray, first_start: int, first_size: int, second_start: int
 ) -> RowCache:
     """For a problem of the rows `members`, which are two ranges of the rows in their order by class."""
     if len(fit.gram) == 0:
         pack(rows.matrix, fit.columns, members, work.packed)
+    is_whole_gram = len(fit.gram) > 0 and len(members) == len(rows.labels)
     cache = RowCache(
         packed=work.packed,
         size=len(members),
         dims=len(fit.columns),
         gamma=fit.gamma,
         shift=fit.shift,
-        values=work.cache_values,
+        values=fit.gram if is_whole_gram else work.cache_values,
         start=work.cache_start,
         owner=work.cache_owner,
         counters=work.cache_counters,
@@ -76,4 +77,7 @@ def empty_cache(
         second_start=second_start,
     )
     clear(cache)
+    if is_whole_gram:  # its rows need no copying
+        for row in range(cache.size):
+            cache.start[row] = row * cache.gram_stride
     return cache

@@ -3,12 +3,12 @@
 import numpy as np
 
 from swarmsift.compiled import inner
-from swarmsift.models.kernels.distances import padded, similarity, square_norms, to_next_four
-from swarmsift.models.kernels.lanes import WIDTH, load, peek, store
+from swarmsift.models.kernels.distances import measure_tile, padded, similarity, square_norms
+from swarmsift.models.kernels.lanes import WIDTH, load, store, transpose
 
 MOST_ROWS = 5200  # 108 MB for each thread
 # With fewer columns, computing rows on demand is cheaper. Several class pairs would each compute theirs again.
-_MIN_DIMS_FOR_ONE_PAIR = 48
+_MIN_DIMS_FOR_ONE_PAIR = 24
 _MIN_DIMS_FOR_SEVERAL_PAIRS = 12
 _MAX_EXPONENT_FOR_DOT_PRODUCTS = 10  # gamma times a squared norm; keeps their error near float32's own
 
@@ -35,16 +35,9 @@ def compute(
     norms = scratch if uses_dot_products else scratch[:0]
     for top in range(0, stride, WIDTH):
         for left in range(0, top + 1, WIDTH):
-            for row in range(top, top + WIDTH, 4):
-                to_a, to_b, to_c, to_d = to_next_four(packed, left, row, dims, norms)
-                store(out, row * stride + left, to_a)
-                store(out, (row + 1) * stride + left, to_b)
-                store(out, (row + 2) * stride + left, to_c)
-                store(out, (row + 3) * stride + left, to_d)
+            measure_tile(packed, left, top, dims, norms, out, top * stride + left, stride)
             for row in range(top, top + WIDTH):
                 cell = row * stride + left
                 store(out, cell, similarity(load(out, cell), gamma, shift))
             if left < top:
-                for column in range(left, left + WIDTH):
-                    for lane in range(WIDTH):
-                        out[np.uint64(column * stride + top + lane)] = peek(out, (top + lane) * stride + column)
+                transpose(out, top * stride + left, out, left * stride + top, stride)

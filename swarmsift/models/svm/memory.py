@@ -14,6 +14,7 @@ from .row_cache import MIN_SLOTS
 from .smo import Dual, empty_dual
 
 _MAX_COEFFICIENTS = 8_000_000  # 32 MB; with more, as in leave-one-out, the folds are trained some at a time
+_LARGEST_ROW_SHARE = 1 / 300  # of a metric, for a few changed votes to move it by less than 0.01
 SUPPORT_AT_ONCE = 64  # their kernel values with 16 queries take 4 kB, and stay in the first-level cache
 
 
@@ -25,6 +26,7 @@ class Classes(NamedTuple):
     starts: np.ndarray  # (classes + 1,) where each class starts in it
     weights: np.ndarray  # (folds, classes) the factor on C; 0 when the fold does not train on the class
     has_row_weights: bool
+    may_stop_early: bool  # where only labels are wanted
 
 
 class Workspace(NamedTuple):
@@ -72,6 +74,16 @@ class Fit(NamedTuple):
     end_fold: int
 
 
+def _may_stop_early(rows: Rows) -> bool:
+    """A pair's fit watches only its own rows' decisions, so stopping early may change its vote on another row."""
+    held_out = rows.folds >= 0
+    if not held_out.any() or rows.labels.max() == rows.n_classes:
+        return False
+    labels, weights = rows.labels[held_out], rows.weights[held_out]
+    shares_of_balanced_accuracy = weights / np.bincount(labels, weights)[labels] / rows.n_classes
+    return rows.n_classes == 2 or bool(shares_of_balanced_accuracy.max() <= _LARGEST_ROW_SHARE)
+
+
 def class_layout(rows: Rows, balanced: bool) -> Classes:
     """With `balanced`, each class weighs the same in a fold, as with scikit-learn's `class_weight="balanced"`."""
     # Line 0 weighs the rows that no fold holds out. The last column, for rows with no label, is dropped.
@@ -86,7 +98,8 @@ def class_layout(rows: Rows, balanced: bool) -> Classes:
         np.divide(mean_total[:, None], totals, out=weights, where=is_trained)
     order = np.argsort(rows.labels, kind="stable")
     starts = np.searchsorted(rows.labels[order], np.arange(width))
-    return Classes(order, np.argsort(order), starts, weights, has_row_weights=bool(np.ptp(rows.weights)))
+    has_row_weights = bool(np.ptp(rows.weights))
+    return Classes(order, np.argsort(order), starts, weights, has_row_weights, _may_stop_early(rows))
 
 
 def workspace(rows: Rows, scratch: Scratch, cache_cells: int) -> Workspace:
@@ -111,8 +124,8 @@ def workspace(rows: Rows, scratch: Scratch, cache_cells: int) -> Workspace:
         cache_start=np.empty(size, np.int64),
         cache_owner=np.empty(size, np.int64),
         cache_counters=np.zeros(2, np.int64),
-        dual=empty_dual(size),
-        basis=empty_basis(pair_size),
+        dual=empty_dual(size, scratch),
+        basis=empty_basis(pair_size, scratch),
         coefficients=np.zeros((folds_at_a_time, size, n_classes), np.float32),
         intercepts=np.zeros((folds_at_a_time, n_classes, n_classes)),
         margins=np.empty(len(rows.labels), np.float32),

@@ -73,7 +73,8 @@ class SupportVectorMachine(Model):
         parameters = self.in_target_units(data, {}) | parameters
         workspace = _workspace(data, scratch_of(0), control)
         columns = {name: np.array([value], float) for name, value in parameters.items()}
-        self._worker_in(workspace, data)(Batch.pending(mask[None], data.n_rows, control.halt), columns)
+        batch = Batch.pending(mask[None], data.n_rows, control.halt, data.task.n_outputs)  # scores need the optimum
+        self._worker_in(workspace, data)(batch, columns)
         control.check()
         gamma = float(self.gammas(columns)[0])
         return Solution(workspace.coefficients[0, : data.n_rows], workspace.intercepts[0], gamma)

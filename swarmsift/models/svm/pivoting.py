@@ -14,17 +14,32 @@ from typing import NamedTuple
 import numpy as np
 
 from swarmsift.compiled import inline, inner
-from swarmsift.models.kernels.lanes import peek
+from swarmsift.models.kernels.distances import first_lanes
+from swarmsift.models.kernels.lanes import (
+    WIDTH,
+    if_less,
+    in_lane,
+    load,
+    local_array,
+    maximum,
+    multiply_add,
+    peek,
+    single,
+    splat,
+    store,
+)
 from swarmsift.models.kernels.signals import is_halted
+from swarmsift.threads import Scratch
 
-from .row_cache import RowCache, fetch
+from .row_cache import RowCache, fetch, fetch_together
 from .smo import TOLERANCE, Dual, set_alpha, side_bounds
 
 MAX_BASIS = 1024  # its inverse takes 8 MB
-_ENTRANTS = 8  # rows tried in a round, between two updates of all gradients
+_ENTRANTS = WIDTH  # rows tried in a round, between two updates of all gradients: one from each lane
+_LINES_AT_ONCE = 4  # of a matrix, which one pass adds to a vector
 _ROUNDS_PER_ROW = 4  # ends a cycle among degenerate pivots; SMO then goes on
 # SMO compares two rows with each other, so each must be within half its tolerance of the intercept.
-_MAX_VIOLATION = TOLERANCE * 0.45
+_MAX_VIOLATION = np.float32(TOLERANCE * 0.45)
 _MAX_DRIFT = TOLERANCE * 0.4  # of a basis row; less, so that it is never taken for a violator
 _SMALLEST_BASIS = 2  # places: the intercept and one row
 
@@ -44,15 +59,16 @@ class Basis(NamedTuple):
     entrants: np.ndarray  # the rows to try in this round
 
 
-def empty_basis(size: int) -> Basis:
+def empty_basis(size: int, scratch: Scratch) -> Basis:
     """For problems of up to `size` rows."""
-    places = min(size, MAX_BASIS) + _ENTRANTS
+    n_blocks = (min(size, MAX_BASIS) + _ENTRANTS) // WIDTH + 1
+    places = (n_blocks | 1) * WIDTH  # lines of an even number of blocks would compete for places in the cache
     return Basis(
         rows=np.empty(places, np.int64),
-        inverse=np.empty((places, places)),
-        direction=np.empty(places),
-        column=np.empty(places),
-        gradient=np.empty(size),
+        inverse=scratch("inverse", places * places, np.float64).reshape(places, places),
+        direction=scratch("direction", places, np.float64),
+        column=scratch("column", places, np.float64),
+        gradient=scratch("gradient", size + WIDTH, np.float64),
         applied=np.empty(size),
         floor=np.empty(size),
         ceiling=np.empty(size),
@@ -61,26 +77,34 @@ def empty_basis(size: int) -> Basis:
     )
 
 
+@inline
+def _add_lines(matrix: np.ndarray, starts: np.ndarray, weights: np.ndarray, vector: np.ndarray, length: int) -> None:
+    """Add to `vector` the _LINES_AT_ONCE lines that have these flat `starts`, each times its weight."""
+    for block in range(0, length, WIDTH):
+        total = load(vector, block)
+        for at in range(_LINES_AT_ONCE):
+            total = multiply_add(load(matrix, starts[at] + block), weights[at], total)
+        store(vector, block, total)
+
+
 @inner
 def _apply_moves(cache: RowCache, dual: Dual, basis: Basis, count: int) -> None:
-    """Bring `basis.gradient` up to date with the first `count` moved rows, two in each pass."""
-    for at in range(0, count, 2):
-        i = basis.moved[at]
-        j = basis.moved[min(at + 1, count - 1)]  # an odd row out pairs with itself, and adds nothing the second time
-        decrease_i = basis.applied[i] - dual.alpha[i]
-        basis.applied[i] = dual.alpha[i]
-        decrease_j = basis.applied[j] - dual.alpha[j]
-        basis.applied[j] = dual.alpha[j]
-        kernel_i = cache.values[fetch(cache, i, i) :]
-        kernel_j = cache.values[fetch(cache, j, i) :]
-        for row in range(cache.size):
-            basis.gradient[row] += decrease_i * kernel_i[row] + decrease_j * kernel_j[row]
+    """Bring `basis.gradient` up to date with the first `count` moved rows."""
+    starts = local_array(_LINES_AT_ONCE, np.int64)
+    decreases = local_array(_LINES_AT_ONCE, np.float64)
+    for first in range(0, count, _LINES_AT_ONCE):
+        for at in range(_LINES_AT_ONCE):
+            row = basis.moved[min(first + at, count - 1)]  # the last row may come again, and then adds nothing
+            decreases[at] = basis.applied[row] - dual.alpha[row]
+            basis.applied[row] = dual.alpha[row]
+        fetch_together(cache, basis.moved[first:count], starts)
+        _add_lines(cache.values, starts, decreases, basis.gradient, cache.size)
 
 
 @inline
 def _copy_gradients_to_smo(dual: Dual, basis: Basis, size: int) -> None:
-    for row in range(size):
-        dual.gradient[row] = basis.gradient[row]
+    for block in range(0, size, WIDTH):
+        store(dual.gradient, block, first_lanes(load(basis.gradient, block), size - block, 0))
 
 
 @inner
@@ -99,10 +123,10 @@ def recompute_gradients(cache: RowCache, dual: Dual, basis: Basis) -> None:
 @inner
 def _add_outer_product(inverse: np.ndarray, vector: np.ndarray, scale: float, places: int) -> None:
     for a in range(places):
-        line = inverse[a]
-        factor = vector[a] * scale
-        for b in range(places):
-            line[b] += factor * vector[b]
+        factor = peek(vector, a) * scale
+        for block in range(0, places, WIDTH):
+            cell = a * len(inverse) + block
+            store(inverse, cell, multiply_add(load(vector, block), factor, load(inverse, cell)))
 
 
 @inner
@@ -155,16 +179,16 @@ def _find_direction(basis: Basis, kernel_row: np.ndarray, row: int, places: int)
     column = basis.column
     for a in range(places):
         column[a] = peek(kernel_row, basis.rows[a]) if a > 0 else 1
-        direction[a] = 0
-    # direction = -inverse · column, two lines in each pass. An odd line out gets a partner of weight zero.
-    column[places] = 0
-    for a in range(0, places, 2):
-        line = basis.inverse[a]
-        next_line = basis.inverse[min(a + 1, places - 1)]
-        weight = column[a]
-        next_weight = column[a + 1]
-        for b in range(places):
-            direction[b] -= weight * line[b] + next_weight * next_line[b]
+    for block in range(0, places, WIDTH):
+        store(direction, block, 0)
+    # direction = -inverse · column
+    starts = local_array(_LINES_AT_ONCE, np.int64)
+    weights = local_array(_LINES_AT_ONCE, np.float64)
+    for first in range(0, places, _LINES_AT_ONCE):
+        for at in range(_LINES_AT_ONCE):
+            starts[at] = min(first + at, places - 1) * len(basis.inverse)
+            weights[at] = -peek(column, first + at) if first + at < places else 0.0
+        _add_lines(basis.inverse, starts, weights, direction, places)
     curvature = np.float64(kernel_row[row])
     for a in range(places):
         curvature += column[a] * direction[a]
@@ -238,18 +262,19 @@ def _gains(dual: Dual, row: int, gap: float) -> tuple[float, float]:
 
 @inner
 def _choose_entrants(dual: Dual, basis: Basis, size: int, intercept: float) -> int:
-    """List the worst violator in each of _ENTRANTS ranges of rows, and count them."""
+    """List the worst violator among the rows of each lane, and count them."""
+    worst = splat(_MAX_VIOLATION)
+    worst_blocks = this_block = splat(0)
+    for block in range(0, size, WIDTH):
+        gap = first_lanes(single(load(basis.gradient, block) - intercept), size - block, 0)
+        violation = maximum(gap + load(dual.rise_penalty, block), load(dual.fall_penalty, block) - gap)
+        worst_blocks = if_less(worst, violation, this_block, worst_blocks)
+        worst = maximum(violation, worst)
+        this_block = this_block + WIDTH
     count = 0
-    range_size = size // _ENTRANTS + 1
-    for first in range(0, size, range_size):
-        worst = _MAX_VIOLATION
-        for row in range(np.uint64(first), np.uint64(min(first + range_size, size))):
-            of_rise, of_fall = _gains(dual, row, basis.gradient[row] - intercept)
-            violation = max(of_rise, of_fall)
-            if violation > worst:
-                worst = violation
-                basis.entrants[count] = row
-        count += worst > _MAX_VIOLATION
+    for lane in range(WIDTH):
+        basis.entrants[count] = in_lane(worst_blocks, lane) + lane  # stays only if the count advances
+        count += in_lane(worst, lane) > _MAX_VIOLATION
     return count
 
 

@@ -7,7 +7,7 @@ from swarmsift.models.batch import SOUND, UNCONVERGED, Batch, Rows
 from swarmsift.models.kernels.folds import trains_on
 from swarmsift.models.kernels.signals import is_halted, take_ticket
 
-from .fits import empty_cache, start_fit
+from .fits import start_cache, start_fit
 from .memory import Classes, Workspace
 from .smo import Dual, start_from_zero
 from .solver import find_intercept, solve, warm_start
@@ -36,13 +36,13 @@ def _cross_validate(
     for at in range(size):
         dual.target[at] = rows.targets[members[at]]
     start_from_zero(dual, size)
-    cache = empty_cache(rows, work, fit, members, 0, size, size)
+    cache = start_cache(rows, work, fit, members, 0, size, size)
     status = SOUND
     pivoted = False  # if one fold had to pivot, the next will too
     for fold in range(rows.n_folds):
         _set_bounds(rows, dual, members, fold, C)
         warm_start(cache, dual)
-        converged, pivoted = solve(cache, dual, work.basis, pivoted, batch.halt)
+        converged, pivoted = solve(cache, dual, work.basis, pivoted, signs_only=False, halt=batch.halt)
         if is_halted(batch.halt):
             break
         intercept, _ = find_intercept(dual, size)

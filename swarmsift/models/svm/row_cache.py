@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from swarmsift.compiled import inline, inner
-from swarmsift.models.kernels.distances import padded, similarity, to_four_rows, to_one_row
-from swarmsift.models.kernels.lanes import WIDTH, load, peek, store
+from swarmsift.models.kernels.distances import first_lanes, padded, similarity, to_one_row, to_several_rows
+from swarmsift.models.kernels.lanes import SUMS_AT_ONCE, WIDTH, load, peek, store
 
-MIN_SLOTS = 8  # a step needs two rows at once; the rest is margin
+MIN_SLOTS = 16  # pivoting needs four rows at once; the rest is margin
 _ABSENT = -1
 _PREFETCH_AFTER = 6  # once one row in this many was needed, most will be
 # The entries of `RowCache.counters`.
@@ -64,14 +64,13 @@ def _take_slot(cache: RowCache, row: int, keep: int) -> int:
 
 
 @inner
-def _reserve_absent_row(cache: RowCache, keep: int) -> int:
-    """Give a slot to the first row that has none, and return that row."""
+def _reserve_absent_row(cache: RowCache, keep: int) -> None:
+    """Give a slot to the first row that has none."""
     row = cache.counters[_PREFETCH_CURSOR]
     while cache.start[row] >= 0:
         row += 1
     cache.counters[_PREFETCH_CURSOR] = row
     _take_slot(cache, row, keep)
-    return row
 
 
 @inner
@@ -81,36 +80,33 @@ def _copy_from_gram(cache: RowCache, row: int, keep: int) -> None:
     second_offset = cache.second_start - first_size  # from a row of the second range to its place in `gram`
     gram_row = row + (cache.first_start if row < first_size else second_offset)
     source = gram_row * cache.gram_stride
-    for block in range(0, first_size, WIDTH):
+    meeting = first_size & -WIDTH  # the block in which the second range begins
+    for block in range(0, meeting, WIDTH):
         store(cache.values, target + block, load(cache.gram, source + cache.first_start + block))
-    # The block in which the two ranges meet is finished one value at a time.
-    next_block = padded(first_size)
-    for at in range(first_size, next_block):
-        cache.values[np.uint64(target + at)] = peek(cache.gram, source + second_offset + at)
-    for block in range(next_block, cache.size, WIDTH):
+    if meeting < cache.size:
+        of_first = load(cache.gram, source + cache.first_start + meeting)
+        of_second = load(cache.gram, source + second_offset + meeting)
+        store(cache.values, target + meeting, first_lanes(of_first, first_size - meeting, of_second))
+    for block in range(meeting + WIDTH, cache.size, WIDTH):
         store(cache.values, target + block, load(cache.gram, source + second_offset + block))
 
 
 @inner
 def _compute(cache: RowCache, row: int, keep: int) -> None:
-    """Compute a kernel row, and three more if they will likely be needed: four cost little more than two."""
+    """Compute a kernel row, and several more if they will likely be needed: together they cost far less."""
     packed = cache.packed
     values = cache.values
     stride = padded(cache.size)
     start = _take_slot(cache, row, keep)
     taken = cache.counters[_SLOTS_TAKEN]
-    all_rows_fit = cache.size * stride <= len(values)  # so nothing is evicted, and the four slots are adjacent
-    if all_rows_fit and cache.size // _PREFETCH_AFTER < taken <= cache.size - 3:
-        second = _reserve_absent_row(cache, keep)
-        third = _reserve_absent_row(cache, keep)
-        fourth = _reserve_absent_row(cache, keep)
+    all_rows_fit = cache.size * stride <= len(values)  # so nothing is evicted, and the slots are adjacent
+    if all_rows_fit and cache.size // _PREFETCH_AFTER < taken <= cache.size - (SUMS_AT_ONCE - 1):
+        for _ in range(SUMS_AT_ONCE - 1):
+            _reserve_absent_row(cache, keep)
+        which = cache.owner[taken - 1 :]
         for block in range(0, stride, WIDTH):
-            to_a, to_b, to_c, to_d = to_four_rows(packed, block, packed, (row, second, third, fourth), cache.dims)
-            store(values, start + block, to_a)
-            store(values, start + stride + block, to_b)
-            store(values, start + 2 * stride + block, to_c)
-            store(values, start + 3 * stride + block, to_d)
-        end = start + 4 * stride
+            to_several_rows(packed, block, which, cache.dims, values, start + block, stride)
+        end = start + SUMS_AT_ONCE * stride
     else:
         for block in range(0, stride, WIDTH):
             store(values, start + block, to_one_row(packed, block, packed, row, cache.dims))
@@ -122,9 +118,23 @@ def _compute(cache: RowCache, row: int, keep: int) -> None:
 @inline
 def fetch(cache: RowCache, row: int, keep: int) -> int:
     """Where the kernel row of `row` starts in `cache.values`. Row `keep` is not evicted to make room."""
-    if cache.start[row] < 0:
+    if peek(cache.start, row) < 0:
         if len(cache.gram) > 0:
             _copy_from_gram(cache, row, keep)
         else:
             _compute(cache, row, keep)
-    return cache.start[row]
+    return peek(cache.start, row)
+
+
+@inline
+def fetch_together(cache: RowCache, rows: np.ndarray, starts: np.ndarray) -> None:
+    """Fill `starts`, which is far shorter than MIN_SLOTS, for the first of `rows`. Spare places repeat the last row."""
+    last = len(rows) - 1
+    all_there = False
+    while not all_there:  # in a full ring, a later row may evict an earlier one
+        for at in range(len(starts)):
+            fetch(cache, rows[min(at, last)], rows[0])
+        all_there = True
+        for at in range(len(starts)):
+            starts[at] = cache.start[rows[min(at, last)]]
+            all_there &= starts[at] >= 0

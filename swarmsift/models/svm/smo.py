@@ -13,10 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from swarmsift.compiled import inline, inner
-from swarmsift.models.kernels.distances import LINEAR, padded
+from swarmsift.models.kernels.distances import LINEAR, first_lanes, padded
 from swarmsift.models.kernels.lanes import (
     WIDTH,
     Lanes,
+    absolute,
     if_equal,
     if_less,
     lane_numbers,
@@ -24,9 +25,11 @@ from swarmsift.models.kernels.lanes import (
     load,
     maximum,
     multiply_add,
+    single,
     splat,
     store,
 )
+from swarmsift.threads import Scratch
 
 from .row_cache import RowCache, fetch
 
@@ -48,15 +51,15 @@ class Dual(NamedTuple):
     epsilon: np.ndarray  # float32 (1,): in an array, since a tuple cannot change
 
 
-def empty_dual(size: int) -> Dual:
+def empty_dual(size: int, scratch: Scratch) -> Dual:
     return Dual(
         target=np.empty(size),
         alpha=np.empty(size),
         lower=np.empty(size),
         upper=np.empty(size),
-        gradient=np.empty(size, np.float32),
-        rise_penalty=np.empty(size, np.float32),
-        fall_penalty=np.empty(size, np.float32),
+        gradient=scratch("dual gradient", size),
+        rise_penalty=scratch("rise penalty", size),
+        fall_penalty=scratch("fall penalty", size),
         epsilon=np.zeros(1, np.float32),
     )
 
@@ -121,6 +124,20 @@ def extreme_gradients(dual: Dual, size: int) -> tuple[float, float]:
     return largest(highest), -largest(negated_lowest)
 
 
+@inner
+def closest_call(dual: Dual, size: int) -> float:
+    """The smallest size of a held-out row's decision value, at the intercept that the gradients now suggest."""
+    high, low = extreme_gradients(dual, size)
+    intercept = (high + low) / 2
+    negated_closest = splat(_BLOCKED)
+    for block in range(0, size, WIDTH):
+        decision = single(load(dual.target, block)) - load(dual.gradient, block) + intercept
+        negated_size = first_lanes(absolute(decision) * -1, size - block, _BLOCKED)
+        may_move = maximum(load(dual.rise_penalty, block), load(dual.fall_penalty, block))
+        negated_closest = maximum(if_equal(may_move, _BLOCKED, negated_size, _BLOCKED), negated_closest)
+    return -largest(negated_closest)
+
+
 @inline
 def _argmax(best: Lanes, best_blocks: Lanes) -> tuple[float, int]:
     """The largest value and its row, given each lane's largest value and the block in which it lay."""
@@ -182,8 +199,8 @@ def _step_pair(dual: Dual, i: int, j: int, unbounded_step: float) -> float:
 
 
 @inner
-def take_steps(cache: RowCache, dual: Dual, limit: int) -> tuple[int, bool]:
-    """Take at most `limit` SMO steps. Returns how many, and whether that reached the optimum."""
+def take_steps(cache: RowCache, dual: Dual, limit: int, tolerance: float) -> tuple[int, bool]:
+    """Take at most `limit` SMO steps. Returns how many, and whether no violation of `tolerance` is left."""
     diagonal = np.float32(0 if cache.gamma == LINEAR else 1 - cache.shift)  # the kernel of any row with itself
     step = np.float32(0)
     start_i = start_j = 0  # where the kernel rows of i and j are in the cache
@@ -196,7 +213,7 @@ def take_steps(cache: RowCache, dual: Dual, limit: int) -> tuple[int, bool]:
 
         start_i = fetch(cache, i, i)
         violation, j = _choose_second(cache, dual, gradient_i, start_i, diagonal)
-        if violation < TOLERANCE:
+        if violation < tolerance:
             return steps, True
 
         start_j = fetch(cache, j, i)

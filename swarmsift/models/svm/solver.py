@@ -3,11 +3,24 @@
 import numpy as np
 
 from swarmsift.compiled import inline, inner
+from swarmsift.models.kernels.distances import first_lanes
+from swarmsift.models.kernels.lanes import (
+    WIDTH,
+    absolute,
+    double,
+    if_equal,
+    if_less,
+    load,
+    minimum,
+    single,
+    splat,
+    total,
+)
 from swarmsift.models.kernels.signals import is_halted
 
 from .pivoting import MAX_BASIS, Basis, pivot, recompute_gradients
 from .row_cache import RowCache
-from .smo import Dual, clip, extreme_gradients, move, set_alpha, side_bounds, take_steps
+from .smo import TOLERANCE, Dual, clip, closest_call, extreme_gradients, move, set_alpha, side_bounds, take_steps
 
 # A fit gives up after the larger of these. libsvm's limit has the same form.
 _MIN_STEP_LIMIT = 2_000_000
@@ -16,6 +29,9 @@ _STEPS_PER_PIVOT_ROUND = 100  # what a round of pivoting counts for against that
 _STEP_OVERHEAD = 200  # an SMO step's fixed cost, in rows
 _NEGLIGIBLE_SUM = 1e-13  # multipliers that sum to less are off by float64 rounding only
 _AT_BOUND = 1e-10  # a multiplier within this share of its range from a bound counts as on it
+# Where only the signs of the held-out decision values count, a fit may end short of the optimum.
+_LOOSEST_TOLERANCE = 0.05
+_CLEARANCE = 4  # times the largest violation, which every such value must keep from zero
 
 
 @inner
@@ -58,22 +74,31 @@ def _pivoting_cost(free: int, size: int) -> float:
 
 
 @inner
-def solve(cache: RowCache, dual: Dual, basis: Basis, pivot_early: bool, halt: np.ndarray) -> tuple[bool, bool]:
+def solve(
+    cache: RowCache, dual: Dual, basis: Basis, pivot_early: bool, signs_only: bool, halt: np.ndarray
+) -> tuple[bool, bool]:
     """Optimise from a feasible start. Returns whether it converged, and whether it pivoted.
 
     It pivots once SMO has cost as much as pivoting would, or at the first chance if `pivot_early`. It counts
-    work, not seconds, so that the result is the same from run to run.
+    work, not seconds, so that the result is the same from run to run. With `signs_only`, it stops once no held-out
+    decision is likely to change sign.
     """
     size = cache.size
     step_limit = max(_MIN_STEP_LIMIT, _STEP_LIMIT_PER_ROW * size)
-    steps_between_checks = min(32 + size // 8, 512)  # enough to hide a check's cost, few enough to halt promptly
+    steps_between_checks = min(64 + size // 8, 512)  # enough to hide a check's cost, few enough to halt promptly
     steps = 0
     smo_cost = 0.0
     pivoted = False
+    tolerance = _LOOSEST_TOLERANCE if signs_only else TOLERANCE
     while steps < step_limit and not is_halted(halt):
-        taken, converged = take_steps(cache, dual, steps_between_checks)
+        taken, converged = take_steps(cache, dual, steps_between_checks, tolerance)
         if converged:
-            return True, pivoted
+            if tolerance == TOLERANCE:
+                return True, pivoted
+            needed = closest_call(dual, size) / _CLEARANCE
+            if tolerance <= needed:
+                return True, pivoted
+            tolerance = max(0.8 * needed, TOLERANCE)  # a little less, since the steps move the decision values
         steps += taken
         smo_cost += taken * (size + _STEP_OVERHEAD)
         free, free_row = _free_rows(dual, size)
@@ -92,17 +117,19 @@ def find_intercept(dual: Dual, size: int) -> tuple[float, float]:
 
     It is the mean gradient of the free rows, net of epsilon. Without any, it is the middle of that interval.
     """
-    total = 0.0
-    free = 0
-    for row in range(size):
-        alpha = dual.alpha[row]
-        to_bound = min(dual.upper[row] - alpha, alpha - dual.lower[row], abs(alpha))
-        is_free = to_bound > _AT_BOUND * (dual.upper[row] - dual.lower[row])
-        net_gradient = dual.gradient[row] + dual.rise_penalty[row]
-        total += net_gradient if is_free else 0.0
-        free += is_free
-    if free > 0:
-        return total / free, 0.0
+    sums = double(0)
+    counts = splat(0)
+    for block in range(0, size, WIDTH):
+        alpha = load(dual.alpha, block)
+        lower = load(dual.lower, block)
+        upper = load(dual.upper, block)
+        to_bound = minimum(minimum(upper - alpha, alpha - lower), absolute(alpha))
+        is_free = first_lanes(single(if_less((upper - lower) * _AT_BOUND, to_bound, 1, 0)), size - block, 0)
+        net_gradient = load(dual.gradient, block) + load(dual.rise_penalty, block)
+        sums = sums + if_equal(is_free, 1, net_gradient, 0)
+        counts = counts + is_free
+    if total(counts) > 0:
+        return total(sums) / total(counts), 0.0
     for row in range(size):
         floor, ceiling = side_bounds(dual, row, dual.alpha[row] > 0)
         nearer_ceiling = ceiling - dual.alpha[row] < dual.alpha[row] - floor

@@ -5,7 +5,19 @@ import numpy as np
 from swarmsift.compiled import inline, inner
 from swarmsift.models.batch import Batch, Rows
 from swarmsift.models.kernels.distances import pack, padded, similarity, to_one_row
-from swarmsift.models.kernels.lanes import WIDTH, if_less, load, maximum, multiply_add, peek, store
+from swarmsift.models.kernels.lanes import (
+    WIDTH,
+    Lanes,
+    absolute,
+    if_less,
+    in_lane,
+    load,
+    maximum,
+    multiply_add,
+    peek,
+    splat,
+    store,
+)
 from swarmsift.models.kernels.signals import is_halted
 
 from .memory import SUPPORT_AT_ONCE, Classes, Fit, Workspace
@@ -53,47 +65,50 @@ def _sum_over_support(
 
 
 @inline
-def _most_voted(work: Workspace, intercepts: np.ndarray, n_classes: int, lane: int) -> int:
-    """The class that wins most pairs for the query in that lane of `work.sums`. A tie goes to the first."""
-    for a in range(n_classes):
-        work.votes[a] = 0
-    winner = 0
-    for a in range(n_classes):
-        for b in range(a + 1, n_classes):
-            from_a = work.sums[(a * n_classes + b) * WIDTH + lane]
-            from_b = work.sums[(b * n_classes + a) * WIDTH + lane]
-            decision_value = intercepts[a, b] + from_a + from_b
-            a_wins = decision_value > 0
-            work.votes[a] += a_wins
-            work.votes[b] += not a_wins
-        if work.votes[a] > work.votes[winner]:
-            winner = a
-    return winner
+def _add(by_class: np.ndarray, label: int, amounts: Lanes) -> None:
+    store(by_class, label * WIDTH, load(by_class, label * WIDTH) + amounts)
 
 
 @inner
-def _score(work: Workspace, intercepts: np.ndarray, queries: np.ndarray, n_classes: int, out: np.ndarray) -> None:
-    """Write scikit-learn's decision function of the queries in `work.sums` to their rows of `out`."""
+def _count_votes(work: Workspace, intercepts: np.ndarray, n_classes: int) -> None:
+    """Fill `work.votes` and `work.leads` for the queries in `work.sums`."""
     for a in range(n_classes):
         store(work.votes, a * WIDTH, 0)
         store(work.leads, a * WIDTH, 0)
     for a in range(n_classes):
-        votes = load(work.votes, a * WIDTH)
-        lead = load(work.leads, a * WIDTH)
         for b in range(a + 1, n_classes):
             from_a = load(work.sums, (a * n_classes + b) * WIDTH)
             from_b = load(work.sums, (b * n_classes + a) * WIDTH)
             decision_value = from_a + from_b + intercepts[a, b]
-            votes = votes + if_less(0, decision_value, 1, 0)
-            lead = lead + decision_value
-            store(work.votes, b * WIDTH, load(work.votes, b * WIDTH) + if_less(0, decision_value, 0, 1))
-            store(work.leads, b * WIDTH, load(work.leads, b * WIDTH) - decision_value)
-        squeezed = lead / ((maximum(lead, lead * -1) + 1) * 3)  # within a third of a vote, so it only breaks ties
-        store(work.leads, a * WIDTH, lead if n_classes == 2 else votes + squeezed)
-    first_scored = n_classes - out.shape[1]  # of two classes, only the second has a score
+            a_wins = if_less(0, decision_value, 1, 0)
+            _add(work.votes, a, a_wins)
+            _add(work.votes, b, 1 - a_wins)
+            _add(work.leads, a, decision_value)
+            _add(work.leads, b, decision_value * -1)
+
+
+@inline
+def _write_labels(work: Workspace, queries: np.ndarray, n_classes: int, out: np.ndarray) -> None:
+    """The class that won most pairs. A tie goes to the first."""
+    winners = most_votes = splat(0)
+    for a in range(n_classes):
+        votes = load(work.votes, a * WIDTH)
+        winners = if_less(most_votes, votes, a, winners)
+        most_votes = maximum(votes, most_votes)
     for lane in range(len(queries)):
-        for a in range(first_scored, n_classes):
-            out[queries[lane], a - first_scored] = peek(work.leads, a * WIDTH + lane)
+        out[queries[lane]] = in_lane(winners, lane)
+
+
+@inline
+def _write_scores(work: Workspace, queries: np.ndarray, n_classes: int, out: np.ndarray) -> None:
+    """scikit-learn's decision function."""
+    first_scored = n_classes - out.shape[1]  # of two classes, only the second has a score
+    for a in range(first_scored, n_classes):
+        lead = load(work.leads, a * WIDTH)
+        squeezed = lead / ((absolute(lead) + 1) * 3)  # within a third of a vote, so it only breaks ties
+        scores = lead if n_classes == 2 else load(work.votes, a * WIDTH) + squeezed
+        for lane in range(len(queries)):
+            out[queries[lane], a - first_scored] = in_lane(scores, lane)
 
 
 @inline
@@ -168,8 +183,8 @@ def predict_fold(rows: Rows, classes: Classes, batch: Batch, work: Workspace, fi
             return
         queries = work.undecided[first : min(first + WIDTH, undecided)]
         _sum_over_support(rows, classes, work, fit, fold, queries, support)
+        _count_votes(work, intercepts, rows.n_classes)
         if wants_scores:
-            _score(work, intercepts, queries, rows.n_classes, batch.outputs[fit.candidate])
-            continue
-        for lane in range(len(queries)):
-            batch.predictions[fit.candidate, queries[lane]] = _most_voted(work, intercepts, rows.n_classes, lane)
+            _write_scores(work, queries, rows.n_classes, batch.outputs[fit.candidate])
+        else:
+            _write_labels(work, queries, rows.n_classes, batch.predictions[fit.candidate])
