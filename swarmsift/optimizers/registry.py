@@ -30,6 +30,11 @@ def optimizers() -> dict[str, Optimizer]:
     return by_name([*built_in, *map(_load, entry_points(group=ENTRY_POINT_GROUP))])
 
 
+def converges(name: str) -> bool:
+    """Whether its history is worth a chart. A plug-in that has been removed since its job is taken to."""
+    return name not in optimizers() or optimizers()[name].converges
+
+
 def find(name: str) -> Optimizer:
     if name not in optimizers():
         known = listing(optimizers(), most=100)

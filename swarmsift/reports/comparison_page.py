@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from markupsafe import Markup
 
 from swarmsift.errors import counted
-from swarmsift.optimizers.registry import optimizers
+from swarmsift.optimizers.registry import converges
 from swarmsift.selection.comparisons.summary import SIGNIFICANCE, Cell, Ranking, Summary, blocks_needed
 
 from .charts import comparison as charts
@@ -38,10 +38,6 @@ class _TableSection(NamedTuple):
     keys: tuple[Key, ...] = ()  # of the curves
 
 
-def _converges(optimizer: str) -> bool:
-    return optimizer not in optimizers() or optimizers()[optimizer].converges
-
-
 def _sections(summary: Summary, compared: Compared, measure: str) -> list[_TableSection]:
     sections: list[_TableSection] = []
     for dataset_id, group in itertools.groupby(summary.results, lambda cell: cell.dataset_id):
@@ -51,7 +47,7 @@ def _sections(summary: Summary, compared: Compared, measure: str) -> list[_Table
             where = _SCORED_WHERE.get(measure)
             title = f"{metric_label(cells[0].metric)} {where}" if where else "Fitness (lower is better)"
             section = section._replace(boxes=charts.box_plots(cells, measure, title))
-            converging = [cell for cell in cells if _converges(compared.optimizer_names[cell.optimizer])]
+            converging = [cell for cell in cells if converges(compared.optimizer_names[cell.optimizer])]
             if converging and "fitness" in summary.rankings:  # or else each has a formula of its own
                 section = section._replace(curves=charts.mean_convergence(converging), keys=charts.keys(converging))
         sections.append(section)
@@ -90,9 +86,7 @@ def _pairs_text(ranking: Ranking, n_tables: int) -> str:
     )
 
 
-def _headline(summary: Summary, compared: Compared, measure: str, n_tables: int) -> str:
-    if shortfall := _shortfall_text(compared.job_counts):
-        return shortfall
+def _headline(summary: Summary, measure: str, n_tables: int, pairs_text: str) -> str:
     if any(notice.code == _LEAK for notice in summary.warnings):
         return "A column may give the target away, so these ranks may say nothing about the methods."
     ranking = summary.rankings[measure]
@@ -101,27 +95,28 @@ def _headline(summary: Summary, compared: Compared, measure: str, n_tables: int)
     basis = f"by {_measure_text(summary, measure)}, over {counted(n_tables, 'table')}"
     if len(best) == len(ranking.mean_ranks):
         return f"No method ranked above another {basis}."
-    return f"{' and '.join(best)} ranked best of {len(ranking.mean_ranks)} {basis}. {_pairs_text(ranking, n_tables)}"
+    return f"{' and '.join(best)} ranked best of {len(ranking.mean_ranks)} {basis}. {pairs_text}"
 
 
 def comparison_report(summary: Summary | None, compared: Compared) -> str:
     """There is no summary until the comparison is final."""
     common: dict[str, Any] = {"name": "Comparison", "command": compared.command, "job_counts": compared.job_counts}
+    shortfall = summary and _shortfall_text(compared.job_counts)
     if summary is None or not summary.results:
-        shortfall = summary and _shortfall_text(compared.job_counts)
         return render("comparison_standing.html", **common, shortfall=shortfall)
     measure = "held_out" if "held_out" in summary.rankings else next(iter(summary.rankings))
     sections = _sections(summary, compared, measure)
+    pairs_text = _pairs_text(summary.rankings[measure], len(sections))
     return render(
         "comparison.html",
         **common,
-        headline=_headline(summary, compared, measure, len(sections)),
-        is_incomplete=bool(_shortfall_text(compared.job_counts)),
+        headline=shortfall or _headline(summary, measure, len(sections), pairs_text),
+        is_incomplete=bool(shortfall),
         preset=compared.preset,
         summary=summary,
         dataset_names=compared.dataset_names,
         measure=measure,
         measure_text=_measure_text(summary, measure),
-        pairs_text=_pairs_text(summary.rankings[measure], len(sections)),
+        pairs_text=pairs_text,
         tables=sections,
     )

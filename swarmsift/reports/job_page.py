@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Any, NamedTuple
 
 from swarmsift.models.registry import models
-from swarmsift.optimizers.registry import optimizers
+from swarmsift.optimizers.registry import converges
 from swarmsift.progress import Progress
 from swarmsift.selection.result import Metrics, RankedColumn, Result
 from swarmsift.tables.table import Table
@@ -75,14 +75,10 @@ def _matrix(metrics: Metrics | None) -> _Matrix | None:
     return _Matrix(classes, is_numbered, min(_PAPER_WIDTH / width, 1))
 
 
-def _shows_convergence(result: Result, optimizer: str) -> bool:
-    known = optimizers().get(optimizer)  # a plug-in may have been removed since
-    return len(result.search.history) > 1 and (known is None or known.converges)
-
-
 def job_report(result: Result, spec: dict[str, Any], name: str, command: str, predictions: Table | None) -> str:
     """`command` tells the reader how to repeat the job. `predictions` are the held-out ones."""
     stability = result.stability
+    shows_convergence = len(result.search.history) > 1 and converges(spec["optimizer"])
     has_other_sizes = len({subset.n_features for subset in result.tradeoff}) > 1
     return render(
         "job.html",
@@ -98,7 +94,7 @@ def job_report(result: Result, spec: dict[str, Any], name: str, command: str, pr
         frequency=stability.frequency if stability and stability.index is not None else None,
         size_curve=search_charts.size_curve(result) if result.sizes else None,
         tradeoff=search_charts.tradeoff(result) if has_other_sizes and not result.sizes else None,
-        convergence=search_charts.convergence(result) if _shows_convergence(result, spec["optimizer"]) else None,
+        convergence=search_charts.convergence(result) if shows_convergence else None,
         validation=validation_text(result.metrics, spec) if result.metrics else None,
         metric_titles=metric_titles(result.metrics) if result.metrics else {},
         plots=prediction_charts.plots(result, predictions) if predictions else None,

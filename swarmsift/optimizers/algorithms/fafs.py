@@ -78,14 +78,17 @@ def evaluate(search: Search, flies: np.ndarray) -> np.ndarray:
     return search.evaluate(search.lower + flies * (search.upper - search.lower))
 
 
-class FireflyMethod(Optimizer):
-    """What FAFS and NOFAFS share."""
+class DecodedByThreshold(Optimizer):
+    """What the methods of the NOFAFS paper share."""
 
     defaults = method_defaults("nofafs")
-    has_kernels = True
 
-    def setup(self, params: Params) -> Setup:
+    def setup(self, params: Decoding) -> Setup:
         return Setup(threshold=params.threshold)
+
+
+class FireflyMethod(DecodedByThreshold):
+    has_kernels = True
 
 
 class Fafs(FireflyMethod):

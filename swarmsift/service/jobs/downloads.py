@@ -15,7 +15,7 @@ from swarmsift.service.files import FileAnswer, file_of
 from swarmsift.service.helpers.tasks import Account
 from swarmsift.service.reporting import Reader, Report
 from swarmsift.service.responses import file_stem
-from swarmsift.service.spreadsheets import CSV_MEDIA_TYPE
+from swarmsift.service.spreadsheets import CSV_MEDIA_TYPE, text_cells
 from swarmsift.store import jobs, results, specs
 from swarmsift.store.errors import Conflict, NotFound
 from swarmsift.store.schema import Status
@@ -58,7 +58,7 @@ def report(account: Account, job_id: str, reader: Reader) -> Report:
 
 def _reduced_csv(account: Account, stored: StoredTable, result: Result) -> Iterator[str]:
     """The id, the selected columns and the target."""
-    from swarmsift.service.table_csv import column_cells, csv_chunks, text_cells
+    from swarmsift.service.table_csv import column_cells, csv_chunks
 
     names = result.features.selected
     id_column = stored.without_rows.id_column

@@ -15,7 +15,7 @@ from swarmsift.service.files import FileAnswer, file_of
 from swarmsift.service.helpers.channel import spooled_file
 from swarmsift.service.helpers.tasks import Account
 from swarmsift.service.responses import file_stem
-from swarmsift.service.spreadsheets import CSV_MEDIA_TYPE, csv_text
+from swarmsift.service.spreadsheets import CSV_MEDIA_TYPE, csv_lines, csv_text, text_cells
 from swarmsift.service.uploads import open_upload
 
 from .stored_models import stored_model
@@ -94,10 +94,13 @@ def _csv_chunks(predicted: _Predicted) -> Iterator[str]:
     start = 0
     for piece in predicted.pieces:
         end = start + len(piece.predicted)
-        columns = [range(start, end), *([ids[start:end]] if ids else []), predicted.labels(piece)]
+        columns = [np.arange(start, end)]
+        if ids:
+            columns.append(text_cells(np.arange(end - start), ids[start:end]))
+        columns.append(text_cells(piece.predicted, predicted.classes) if predicted.classes else piece.predicted)
         if piece.probabilities is not None:
-            columns += piece.probabilities.T.tolist()
-        yield csv_text(zip(*columns))
+            columns += list(piece.probabilities.T)
+        yield csv_lines(columns)
         start = end
 
 
