@@ -1,4 +1,4 @@
-"""The default job on mixed, real tables, beside all columns and RFECV over LightGBM.
+"""The default job on mixed, real tables, beside all columns, and RFECV and Boruta over LightGBM.
 
 Up to 2,000 rows train, and up to 4,000 others test. A subset is judged by the better of two fixed models, boosted trees
 and a penalised linear one: ROC AUC for classes, and R² for numbers. Times are on one core.
@@ -63,14 +63,33 @@ def judged(train: pd.DataFrame, test: pd.DataFrame, columns: list[str]) -> float
     return max(r2_score(test["class"], model.predict(unseen)) for model in models)
 
 
-def by_rfecv(train: pd.DataFrame, test: pd.DataFrame) -> dict[str, float]:
+def kept_by_rfecv(cells: np.ndarray, train: pd.DataFrame) -> np.ndarray:
+    rfecv = RFECV(trees_for(train), step=0.1, cv=3, scoring="roc_auc_ovr" if has_classes(train) else "r2")
+    return rfecv.fit(cells, train["class"]).support_
+
+
+def kept_by_boruta(cells: np.ndarray, train: pd.DataFrame) -> np.ndarray:
+    """What it confirms or leaves undecided, or else its first. It takes no gaps."""
+    from boruta import BorutaPy
+
+    boruta = BorutaPy(trees_for(train), n_estimators=TREES["n_estimators"], max_iter=30, random_state=0)
+    boruta.fit(
+        SimpleImputer(strategy="median", keep_empty_features=True).fit_transform(cells), train["class"].to_numpy()
+    )
+    return boruta.support_ | boruta.support_weak_ | (boruta.ranking_ == boruta.ranking_.min())
+
+
+def by_peers(train: pd.DataFrame, test: pd.DataFrame) -> dict[str, float]:
     features = train.drop(columns="class")
     cells = features.apply(lambda column: column.cat.codes if column.dtype == "category" else column).to_numpy(float)
-    started = time.process_time()
-    rfecv = RFECV(trees_for(train), step=0.1, cv=3, scoring="roc_auc_ovr" if has_classes(train) else "r2")
-    kept = rfecv.fit(cells, train["class"]).support_
-    seconds = time.process_time() - started
-    return {"RFECV": judged(train, test, list(features.columns[kept])), "RFECV kept": kept.mean(), "RFECV s": seconds}
+    figures = {}
+    for peer, select in (("RFECV", kept_by_rfecv), ("Boruta", kept_by_boruta)):
+        started = time.process_time()
+        kept = select(cells, train)
+        seconds = time.process_time() - started
+        score = judged(train, test, list(features.columns[kept]))
+        figures |= {peer: score, f"{peer} kept": kept.mean(), f"{peer} s": seconds}
+    return figures
 
 
 def measure(name: str, seed: int, arguments: argparse.Namespace) -> dict[str, float]:
@@ -88,14 +107,14 @@ def measure(name: str, seed: int, arguments: argparse.Namespace) -> dict[str, fl
         "Search s": result.search.seconds,
         "Job s": result.seconds,
         "Warned of being worse": float("worse_than_all_features" in codes(result.warnings)),
-    } | (by_rfecv(train, test) if arguments.peer else {})
+    } | (by_peers(train, test) if arguments.peer else {})
 
 
 def main() -> None:
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("--suites", nargs="+", default=list(SUITES), choices=SUITES)
     options.add_argument("--seeds", type=int, nargs=2, default=[0, 2], metavar=("FIRST", "END"))
-    options.add_argument("--peer", action="store_true", help="run RFECV on each split too")
+    options.add_argument("--peer", action="store_true", help="run RFECV and Boruta on each split too")
     options.add_argument("--search-only", action="store_true", help="without validation")
     arguments = options.parse_args()
     for suite in arguments.suites:

@@ -40,6 +40,11 @@ def _fit(
     return points, probabilities
 
 
+def tempered_logits(logits: np.ndarray, trust: float, shares: np.ndarray) -> np.ndarray:
+    """Between these logits, at a trust of 1, and those of guessing by the classes' shares, at 0."""
+    return trust * logits + (1 - trust) * np.log(np.maximum(shares, _LEAST_SHARE))
+
+
 class Calibration(NamedTuple):
     slope: float
     biases: np.ndarray
@@ -49,6 +54,9 @@ class Calibration(NamedTuple):
         """On held-out rows. The mean probability of each class comes out as its entry of `shares`."""
         [point], _ = _fit(scores[None], truth, weights, shares, _TOLERANCE)
         return cls(float(point[-1]), point[:-1])
+
+    def tempered(self, trust: float, shares: np.ndarray) -> Self:
+        return self._replace(slope=trust * self.slope, biases=tempered_logits(self.biases, trust, shares))
 
     def logits(self, scores: np.ndarray) -> np.ndarray:
         return self.slope * by_class(scores) + self.biases

@@ -22,6 +22,9 @@ class HeldOutScores(NamedTuple):
     weights: np.ndarray
     shares: np.ndarray  # of the classes among all the training rows
 
+    def calibration(self, trust: float) -> Calibration:
+        return Calibration.fit(*self).tempered(trust, self.shares)
+
 
 class Decision(NamedTuple):
     """The label is the class whose calibrated logit plus its shift is highest, or without shifts the model's own."""
@@ -32,10 +35,16 @@ class Decision(NamedTuple):
 
     @classmethod
     def learn(
-        cls, task: Classification, held_out: HeldOutScores, metric: LabelMetric, balanced: bool, threshold: float | None
+        cls,
+        task: Classification,
+        held_out: HeldOutScores,
+        metric: LabelMetric,
+        balanced: bool,
+        threshold: float | None,
+        trust: float = 1,
     ) -> Self:
         """Labels that suit `metric`, or else `threshold`. `balanced` says how the model was trained."""
-        calibration = Calibration.fit(*held_out)
+        calibration = held_out.calibration(trust)
         shifts = np.zeros(len(task.classes))
         if task.positive is not None:
             if threshold is None:

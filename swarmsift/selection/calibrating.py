@@ -3,7 +3,6 @@
 import numpy as np
 
 from swarmsift.control import Stop
-from swarmsift.metrics.calibration import Calibration
 from swarmsift.metrics.counts import LabelMetric
 from swarmsift.metrics.registry import metrics
 from swarmsift.models.decision import Decision, HeldOutScores
@@ -58,11 +57,14 @@ def with_truth(rows: TrainingRows, held: np.ndarray, scores: np.ndarray) -> Held
     return HeldOutScores(scores, plan.truth[held], plan.weights[held], totals / totals.sum())
 
 
-def decision_from(plan: Plan, choice: Choice, held_out: HeldOutScores) -> Decision:
+def decision_from(rows: TrainingRows, choice: Choice, held_out: HeldOutScores) -> Decision:
+    plan = rows.plan
     assert isinstance(plan.task, Classification)
     if plan.spec.threshold == "model":
-        return Decision(Calibration.fit(*held_out))
-    return Decision.learn(plan.task, held_out, _label_metric(plan), choice.recipe.balanced, plan.fixed_threshold)
+        return Decision(held_out.calibration(rows.trust))
+    return Decision.learn(
+        plan.task, held_out, _label_metric(plan), choice.recipe.balanced, plan.fixed_threshold, rows.trust
+    )
 
 
 def calibrated(rows: TrainingRows, choice: Choice, seconds: float, must_finish: bool = True) -> Choice:
@@ -81,4 +83,4 @@ def calibrated(rows: TrainingRows, choice: Choice, seconds: float, must_finish: 
             if not must_finish:
                 raise
             held_out = _scores(rows, choice, np.where(folds == folds.max(), 0, np.minimum(folds, TRAIN_ONLY)))
-    return choice._replace(decision=decision_from(plan, choice, held_out))
+    return choice._replace(decision=decision_from(rows, choice, held_out))

@@ -1,6 +1,7 @@
 """A whole job: the search on all rows, then the same procedure tested on rows that it never saw."""
 
 import contextlib
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -19,11 +20,12 @@ from .held_out_predictions import predictions_table
 from .plan import Plan, make_plan
 from .result import VERSION, Features, Probabilities, RankedColumn, Result
 from .searching import Outcome, SplitSearch
-from .sizes import RankedFold, size_curve
+from .sizes import size_curve
 from .spec import Spec
 from .stability import stability
+from .tempering import overconfidence, retested
 from .training_rows import Choice, TrainingRows
-from .validation import HeldOut, all_calibrated, hold_out, tuned_rivals
+from .validation import OuterFold, all_calibrated, hold_out, tuned_rivals
 from .warnings import warnings_for
 
 _SEARCH_SHARE = 0.8  # of an outer fold's time; tuning the baseline and the judges gets the rest
@@ -80,8 +82,7 @@ class _Job:
         self.started = control.clock() - control.spent_s
         self.rows = [TrainingRows(plan, split, control) for split in plan.splits]
         self.searches = [SplitSearch(rows) for rows in self.rows]
-        self.held_out: list[HeldOut] = []
-        self.ranked_folds: list[RankedFold] = []
+        self.folds: list[OuterFold] = []
         self.outer_subsets: list[np.ndarray] = []
         self.holding_out_s = 0.0  # what the last fold's pipelines took to fit and predict
         control.progress = self.progress
@@ -116,10 +117,8 @@ class _Job:
         before, must_finish = self.elapsed, self._must_finish(number)
         choices = all_calibrated(rows, [outcome.choice, *rivals], self.seconds_left, must_finish)
         with contextlib.nullcontext() if must_finish else self.control.deadline(self.seconds_left):
-            self.held_out.append(hold_out(rows, choices))
+            self.folds.append(OuterFold(rows, choices[0], outcome.by_rank, hold_out(rows, choices)))
         self.holding_out_s = self.elapsed - before
-        if outcome.by_rank is not None:
-            self.ranked_folds.append(RankedFold(rows, choices[0], outcome.by_rank, self.held_out[-1]))
         return outcome._replace(choice=choices[0])
 
     def _final_search(self) -> Outcome:
@@ -133,7 +132,7 @@ class _Job:
     def _must_finish(self, number: int) -> bool:
         """Whether the clock spares this fold: there are no metrics yet, or its fits take next to no time."""
         work = self.plan.model.work(len(self.plan.splits[number].fit), self.plan.n_encoded_columns, 1)
-        return not self.held_out or work <= NEGLIGIBLE_WORK
+        return not self.folds or work <= NEGLIGIBLE_WORK
 
     def _run_outer_folds(self) -> None:
         for number in range(1, len(self.searches)):
@@ -142,6 +141,16 @@ class _Job:
                 return
             with contextlib.suppress(Stop):
                 self.outer_subsets.append(self._search_and_hold_out(number).choice.features)
+
+    def _tempered(self, final: Outcome) -> Outcome:
+        """The folds and the answer change together, or not at all."""
+        if found := overconfidence(self.plan, self.folds):
+            with contextlib.suppress(Stop):
+                folds = [retested(fold, found, self.seconds_left) for fold in self.folds]
+                rows = replace(self.rows[0], trust=found.best_trust())
+                final = final._replace(choice=calibrated(rows, final.choice, self.seconds_left, must_finish=False))
+                self.folds = folds
+        return final
 
     def _ranking(self, final: Outcome) -> list[RankedColumn]:
         evaluations = sum(search.standing().evaluations for search in self.searches)
@@ -156,15 +165,17 @@ class _Job:
         self._run_outer_folds()
         if steadied := self.searches[0].steadied(final, self.outer_subsets, self.seconds_left):
             final = self._calibrated(steadied)
+        final = self._tempered(final)
         decision = final.choice.decision
         ranked = self._ranking(final)
         sizes = None
-        if self.ranked_folds:
-            sizes = size_curve(plan, self.ranked_folds, len(final.choice.features), self.seconds_left)
+        if ranked_folds := [fold for fold in self.folds if fold.by_rank is not None]:
+            sizes = size_curve(plan, ranked_folds, len(final.choice.features), self.seconds_left)
         outer_columns = [plan.candidates.columns_of(features) for features in self.outer_subsets]
         if self.control.out_of_time:
             final.report.stop_reason = "time_limit"
-        assessment = assess(plan, self.held_out) if self.held_out else None
+        held_out = [fold.held_out for fold in self.folds]
+        assessment = assess(plan, held_out) if held_out else None
         result = Result(
             version=VERSION,
             target=plan.spec.target,
@@ -188,4 +199,4 @@ class _Job:
             seconds=self.elapsed,
         )
         result.warnings = warnings_for(plan, result, assessment and assessment.unbeaten_chance)
-        return Finished(result, predictions_table(plan, self.held_out) if self.held_out else None)
+        return Finished(result, predictions_table(plan, held_out) if held_out else None)

@@ -1,7 +1,6 @@
 """What each number of features would score: every outer search's best few, tested on its held-out rows."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -16,20 +15,14 @@ from .held_out_metrics import scores_with_intervals
 from .plan import Plan
 from .result import SizeScore
 from .training_rows import Choice, TrainingRows
-from .validation import HeldOut, Predicted, predict_held_out
+from .validation import OuterFold, Predicted, predict_held_out
 
 _ROUND_SIZES = (1, 2, 3, 5, 10, 20, 50, 100, 300, 1000)
 
 
-class RankedFold(NamedTuple):
-    rows: TrainingRows
-    choice: Choice
-    by_rank: np.ndarray
-    held_out: HeldOut
-
-
-def _prefixes(fold: RankedFold, sizes: list[int]) -> np.ndarray:
+def _prefixes(fold: OuterFold, sizes: list[int]) -> np.ndarray:
     """The masks of its best features."""
+    assert fold.by_rank is not None
     plan = fold.rows.plan
     rank = np.full(len(plan.candidates.features), len(fold.by_rank))
     rank[fold.by_rank] = np.arange(len(fold.by_rank))
@@ -38,7 +31,7 @@ def _prefixes(fold: RankedFold, sizes: list[int]) -> np.ndarray:
 
 def _choices(rows: TrainingRows, own: Choice, masks: np.ndarray) -> list[Choice]:
     """Each mask with the parameters of the fold's `own` subset, adapted to it, and with its own calibration."""
-    plan, model, scaling = rows.plan, own.recipe.model, own.recipe.scaling
+    model, scaling = own.recipe.model, own.recipe.scaling
     features = np.union1d(own.features, np.flatnonzero(masks.any(axis=0)))
     masks, space = masks[:, features], rows.space(model)
     validator = ProperLoss(rows.validator(features, model, scaling)).validator
@@ -56,12 +49,12 @@ def _choices(rows: TrainingRows, own: Choice, masks: np.ndarray) -> list[Choice]
     found = validator.summarise(masks, parameters, scores).values.reshape(len(masks), len(data.held_out), -1)
     rows.control.check()
     return [
-        choice._replace(decision=decision_from(plan, choice, with_truth(rows, data.held_out, own.astype(float))))
+        choice._replace(decision=decision_from(rows, choice, with_truth(rows, data.held_out, own.astype(float))))
         for choice, own in zip(choices, found)
     ]
 
 
-def _predictions(fold: RankedFold, masks: np.ndarray) -> list[Predicted]:
+def _predictions(fold: OuterFold, masks: np.ndarray) -> list[Predicted]:
     rows, split = fold.rows, fold.rows.split
     subsets = [np.flatnonzero(mask) for mask in masks]
     known = {
@@ -76,7 +69,7 @@ def _predictions(fold: RankedFold, masks: np.ndarray) -> list[Predicted]:
     return [known[subset.tobytes()] for subset in subsets]
 
 
-def size_curve(plan: Plan, folds: list[RankedFold], n_kept: int, seconds: float) -> list[SizeScore]:
+def size_curve(plan: Plan, folds: list[OuterFold], n_kept: int, seconds: float) -> list[SizeScore]:
     """At the sizes that the limits allow. Empty if the time runs out."""
     wanted = sorted({*_ROUND_SIZES, n_kept, len(plan.candidates.features)})
     allowed = [size for size in wanted if plan.constraints.fewest <= size <= plan.constraints.most]

@@ -42,6 +42,7 @@ class TrainingRows:
     plan: Plan
     split: Split
     control: Control
+    trust: float = 1  # in what these rows say of a model's probabilities; see `tempering.py`
 
     def for_judge(self, model: Model) -> Self:
         """With no more rows than that model takes by default, if the job's own takes more."""

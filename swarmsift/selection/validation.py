@@ -20,13 +20,20 @@ class Predicted(NamedTuple):
 
 
 class HeldOut(NamedTuple):
-    """One outer fold."""
+    """The predictions of one outer fold."""
 
     target: WeightedTarget  # its rows are those of the table, or of the test table
     groups: np.ndarray
     subset: Predicted
     baseline: Predicted
     judges: dict[str, Predicted]
+
+
+class OuterFold(NamedTuple):
+    rows: TrainingRows
+    choice: Choice
+    by_rank: np.ndarray | None  # the features, best first, if the optimizer ranks them
+    held_out: HeldOut
 
 
 def _is_the_same(choice: Choice, other: Choice) -> bool:

@@ -13,6 +13,7 @@ from swarmsift.models.cross_validator import CrossValidator
 from swarmsift.models.folded import FoldedRows
 from swarmsift.models.registry import models
 from swarmsift.models.svm import model as svm_model
+from swarmsift.models.svm.memory import class_layout
 from swarmsift.tables.tasks import Classification
 from tests.support.tables import oracle_classifier
 
@@ -62,6 +63,21 @@ def test_svm_scores_as_libsvm_does(seed, log_c, log_gamma, balanced):
     if not (balanced and status == FRAGILE):
         assert (predicted == labels).mean() == pytest.approx((expected == labels).mean(), abs=0.01)
     assert status in (SOUND, FRAGILE)
+
+
+@pytest.mark.parametrize("C, gamma", [(1000, 0.3), (10, 3), (30_000, 0.001)])
+def test_fits_that_stop_early_give_libsvm_s_labels(C, gamma):
+    rng, labels = np.random.default_rng(0), np.arange(360) % 12
+    values = ((rng.normal(size=(360, 14)) + rng.normal(size=(12, 14))[labels]) / 8).astype(np.float32)
+    folds = np.arange(360) % 5
+    assert class_layout(validator_for(values, labels, folds, "svm").data.rows, balanced=False).may_stop_early
+    predicted, _ = ours(values, labels, folds, "svm", {"C": C, "gamma": gamma})
+    assert (predicted != theirs(values, labels, folds, "svm", {"C": C, "gamma": gamma})).mean() < 0.01
+
+
+def test_no_fit_stops_early_where_one_changed_vote_would_show():
+    rows = validator_for(*problem(0, rows=90, classes=3), "svm").data.rows
+    assert not class_layout(rows, balanced=False).may_stop_early
 
 
 @pytest.mark.parametrize("C, gamma", [(1e-9, 1), (1e6, 1e-7), (1e4, 1e4), (1, 1e9), (1, 1e-12)])

@@ -8,6 +8,7 @@ from swarmsift.control import Control
 from swarmsift.errors import InvalidInput
 from swarmsift.models.registry import models
 from swarmsift.optimizers.registry import optimizers
+from swarmsift.selection.delivery import DeliveredModel, training_table
 from swarmsift.selection.job import run_plan
 from swarmsift.selection.plan import make_plan
 from swarmsift.selection.spec import Spec
@@ -29,6 +30,19 @@ def held_out(frame, **spec):
     plan = make_plan(table_of(frame), Spec.parse({"seed": 0, "optimizer": "all_features", **spec}))
     result, table = run_plan(plan, Control())
     return result, dict(zip(table.positions, table.values))
+
+
+def test_a_few_columns_picked_among_many_do_not_make_the_probabilities_too_sure():
+    frame = planted(1100, 600, useful=4, shift=0.6, seed=1)
+    plan = make_plan(table_of(frame[:100]), Spec.parse({"seed": 0, "classifier": "linear"}))
+    result, table = run_plan(plan, Control())
+    model = DeliveredModel.fit(training_table(plan, result), result, plan.balanced, Control())
+    probabilities = model.predict(model.read(table_of(frame[100:]))).probabilities
+    assert log_loss(frame["class"][100:], probabilities) < 0.75  # guessing gives 0.69
+    assert result.metrics.log_loss < 0.75
+    rows = dict(zip(table.positions, table.values))
+    assert log_loss(rows["actual"], rows["p_b"]) == pytest.approx(result.metrics.log_loss)
+    assert ((rows["p_b"] > result.threshold) == rows["predicted"]).all()
 
 
 @pytest.mark.parametrize("classifier", ["svm", "linear", "boosting"])
