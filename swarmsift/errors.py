@@ -25,6 +25,13 @@ class TooLarge(InvalidInput):
     pass
 
 
+class Incompatible(InvalidInput):
+    """Settings that are valid alone, but not together or not for this table."""
+
+    def __init__(self, detail: str) -> None:
+        super().__init__("incompatible_settings", detail)
+
+
 def printable(text: str) -> str:
     """A name must not break a line or steer a terminal."""
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from swarmsift.errors import InvalidInput, listing, quoted
+from swarmsift.errors import Incompatible, InvalidInput, listing, quoted
 from swarmsift.metrics.contract import Metric
 from swarmsift.metrics.registry import metrics, metrics_of
 from swarmsift.models.contract import Model
@@ -20,10 +20,6 @@ from .spec import Role, SettledSpec, Spec, Validation, fields_with
 _NESTED_UP_TO_ROWS = 5_000
 _FEWEST_ROWS_OF_A_CLASS_FOR_A_HOLDOUT = 100  # it tests 20 of them
 Fields = dict[str, Any]
-
-
-def _mismatch(detail: str) -> InvalidInput:
-    return InvalidInput("incompatible_settings", detail)
 
 
 def neutral_defaults() -> Fields:
@@ -82,13 +78,13 @@ def _settle_parameters(chosen: Fields, asked: Fields, model: Model, target_sprea
             chosen[name] = _checked_bounds(name, chosen[name], parameters.pop(name))
         elif name in asked:
             detail = f"{name}: classifier {model.name} has no such parameter. Leave it out or change classifier."
-            raise _mismatch(detail)
+            raise Incompatible(detail)
         else:
             chosen[name] = None
     for name in asked.get("classifier_params", {}):
         if name not in parameters:
             known = listing(parameters) or "none"
-            raise _mismatch(f"classifier_params: {quoted(name)} is not among those of {model.name} ({known}).")
+            raise Incompatible(f"classifier_params: {quoted(name)} is not among those of {model.name} ({known}).")
     chosen["classifier_params"] = {
         name: _checked_bounds(f"classifier_params.{name}", chosen["classifier_params"].get(name), parameter)
         for name, parameter in parameters.items()
@@ -99,18 +95,18 @@ def _settle_optimizer(chosen: Fields, asked: Fields, optimizer: Optimizer) -> No
     name = optimizer.name
     if not optimizer.selects:
         if asked.get("select_features"):
-            raise _mismatch(f"select_features: {name} only tunes parameters.")
+            raise Incompatible(f"select_features: {name} only tunes parameters.")
         chosen["select_features"] = False
     if optimizer.masks_only:
         if asked.get("select_features") is False:
-            raise _mismatch(f"select_features: {name} searches subsets only. To tune alone, use all_features.")
+            raise Incompatible(f"select_features: {name} searches subsets only. To tune alone, use all_features.")
         chosen["select_features"] = True
     if chosen["population"] < optimizer.least_population:
-        raise _mismatch(f"population: {name} needs at least {optimizer.least_population}.")
+        raise Incompatible(f"population: {name} needs at least {optimizer.least_population}.")
     if chosen["fitness"] == "affinity" and optimizer.defaults.get("fitness") != "affinity":
-        raise _mismatch(f"fitness: affinity is a filter's score, which {name} does not compute.")
+        raise Incompatible(f"fitness: affinity is a filter's score, which {name} does not compute.")
     if chosen["max_fits"] == "auto" and not chosen["max_evaluations"]:
-        raise _mismatch("max_fits: auto follows max_evaluations, which is not set.")
+        raise Incompatible("max_fits: auto follows max_evaluations, which is not set.")
     chosen["optimizer_params"] = optimizer.params.parse(chosen["optimizer_params"], ("optimizer_params",)).model_dump()
     if chosen["prefilter"] == "auto":
         chosen["prefilter"] = optimizer.auto_columns
@@ -130,7 +126,7 @@ def _settle_metric(chosen: Fields, asked: Fields, task: Task, truth: np.ndarray)
         return
     if asked.get("metric", "auto") != "auto":
         known = listing(metric.name for metric in metrics_of(task.name) if metric.searchable)
-        raise _mismatch(f"metric: {name} is not for {task.name}. Choose from {known}.")
+        raise Incompatible(f"metric: {name} is not for {task.name}. Choose from {known}.")
     chosen["metric"] = task.default_metric(truth)
 
 
@@ -139,10 +135,10 @@ def _settle_classes(chosen: Fields, task: Task) -> None:
     if not isinstance(task, Classification):
         for field, given in asked_of_classes(chosen).items():
             if given:
-                raise _mismatch(f"{field} needs classes, and this job is a regression. Leave it out.")
+                raise Incompatible(f"{field} needs classes, and this job is a regression. Leave it out.")
         return
     if asked_of_classes(chosen)["threshold"] and task.positive is None:
-        raise _mismatch(f"threshold needs two classes, and the target has {len(task.classes)}. Leave it out.")
+        raise Incompatible(f"threshold needs two classes, and the target has {len(task.classes)}. Leave it out.")
     chosen["positive_label"] = task.positive_label
 
 
@@ -157,7 +153,7 @@ def asked_of_classes(fields: Fields) -> dict[str, bool]:
 
 def model_for(task: Task, name: str) -> Model:
     if name not in models(task.name):
-        raise _mismatch(f"classifier: {name} cannot do {task.name}. Choose from {listing(models(task.name))}.")
+        raise Incompatible(f"classifier: {name} cannot do {task.name}. Choose from {listing(models(task.name))}.")
     return models(task.name)[name]
 
 
@@ -166,7 +162,7 @@ def _settle_class_weight(chosen: Fields, model: Model) -> None:
         balanced = model.has_class_weights and metrics()[chosen["metric"]].balances_classes
         chosen["class_weight"] = "balanced" if balanced else "none"
     elif chosen["class_weight"] == "balanced" and not model.has_class_weights:
-        raise _mismatch(f"class_weight: {model.name} has no class weights. Use none, or another classifier.")
+        raise Incompatible(f"class_weight: {model.name} has no class weights. Use none, or another classifier.")
 
 
 def _holdout_will_do(truth: np.ndarray, metric: Metric) -> bool:
@@ -190,7 +186,7 @@ def _settled_validation(asked: Fields, holdout_will_do: bool, ordered: bool) -> 
     if validation.method in ("nested", "holdout"):
         validation.repeats = validation.repeats or 1
     if ordered and (validation.repeats or 1) > 1:
-        raise _mismatch("validation.repeats: under order_by there is only one way to split the rows. Leave it out.")
+        raise Incompatible("validation.repeats: under order_by there is only one way to split the rows. Leave it out.")
     return validation
 
 
@@ -200,10 +196,10 @@ def settle(spec: Spec, target: str, task: Task, truth: np.ndarray) -> SettledSpe
     chosen = layered(asked, optimizer)
     chosen.update(target=target, task=task.name)
     if optimizer.needs_classes and not isinstance(task, Classification):
-        raise _mismatch(f"optimizer: {optimizer.name} cannot do {task.name}: {optimizer.needs_classes}.")
+        raise Incompatible(f"optimizer: {optimizer.name} cannot do {task.name}: {optimizer.needs_classes}.")
     model = model_for(task, chosen["classifier"])
     if reason := optimizer.why_not(model):
-        raise _mismatch(f"classifier: {optimizer.name} {reason}")
+        raise Incompatible(f"classifier: {optimizer.name} {reason}")
     _settle_metric(chosen, asked, task, truth)
     _settle_classes(chosen, task)
     _settle_parameters(chosen, asked, model, task.spread(truth))

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from swarmsift.errors import InvalidInput, listing, quoted
+from swarmsift.errors import Incompatible, InvalidInput, listing, quoted
 from swarmsift.optimizers.constraints import Constraints
 from swarmsift.optimizers.registry import find
 from swarmsift.tables.table import FEATURE_KINDS, Table
@@ -46,21 +46,19 @@ class Candidates:
         return self.names[self.columns_of(features)].tolist()
 
 
-def _mismatch(detail: str) -> InvalidInput:
-    return InvalidInput("incompatible_settings", detail)
-
-
 def _group_of_each_column(table: Table, spec: SettledSpec) -> dict[str, str]:
     group_of: dict[str, str] = {}
     for group, members in spec.feature_groups.items():
         if group in table.positions and group not in members:
-            raise _mismatch(f"feature_groups: {quoted(group)} is the name of a column outside that group. Rename it.")
+            raise Incompatible(
+                f"feature_groups: {quoted(group)} is the name of a column outside that group. Rename it."
+            )
         for name in members:
             table.position(name, "feature_groups")
             if name == spec.target:
-                raise _mismatch(f"feature_groups: {quoted(name)} is the target.")
+                raise Incompatible(f"feature_groups: {quoted(name)} is the target.")
             if group_of.setdefault(name, group) != group:
-                raise _mismatch(
+                raise Incompatible(
                     f"feature_groups: {quoted(name)} is in both {quoted(group_of[name])} and {quoted(group)}."
                 )
     return group_of
@@ -83,12 +81,12 @@ def _exclusions(table: Table, spec: SettledSpec) -> dict[str, str]:
             table.position(name, field)
             named[name] = field
     if spec.target in named:
-        raise _mismatch(f"{named[spec.target]}: {quoted(spec.target)} is the target.")
+        raise Incompatible(f"{named[spec.target]}: {quoted(spec.target)} is the target.")
     for group, members in spec.feature_groups.items():
         left_out = [name for name in members if name in named]
         if left_out and any(name not in named and name not in excluded for name in members):
             detail = f"{named[left_out[0]]}: {quoted(left_out[0])} is in the group {quoted(group)}, which stays whole."
-            raise _mismatch(f"{detail} Take it out of the group.")
+            raise Incompatible(f"{detail} Take it out of the group.")
     excluded.pop(spec.target, None)
     return excluded | {name: f"named in {field}" for name, field in named.items()}
 

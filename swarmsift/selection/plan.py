@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from swarmsift.errors import InvalidInput
+from swarmsift.errors import Incompatible, InvalidInput
 from swarmsift.metrics.contract import Metric
 from swarmsift.metrics.registry import metrics
 from swarmsift.models.contract import Model
@@ -101,7 +101,7 @@ def _check_split(plan: Plan, split: Split) -> None:
             raise InvalidInput("too_few_rows", f"{name} is above the {n_rows} rows that some folds train on.")
     if plan.budget(split).max_fits < split.n_folds:
         detail = f"max_fits: scoring one candidate takes {split.n_folds} fits, one for each fold."
-        raise InvalidInput("incompatible_settings", detail)
+        raise Incompatible(detail)
 
 
 def make_plan(table: Table, spec: Spec, test_table: Table | None = None) -> Plan:

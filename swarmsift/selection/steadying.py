@@ -14,6 +14,7 @@ from swarmsift.optimizers.subset_search import SubsetSearch
 
 # Shares of the outer searches. Of the usual five, these mean none and all.
 _HARDLY_ANY = 0.1
+_MOST = 0.5
 _NEARLY_ALL = 0.9
 
 
@@ -24,16 +25,19 @@ def steadied_mask(search: SubsetSearch, shares: np.ndarray) -> np.ndarray:
     """
     assert search.ranking is not None
     own = search.winner.mask
-    by_support = np.lexsort((search.ranking, -shares))
-    is_alone = own & (shares <= _HARDLY_ANY)
-    least_share = _HARDLY_ANY if (is_alone == own).all() else 0.5
-    entering = by_support[(~own & (shares > least_share))[by_support]]
-    entering = entering[: max(is_alone.sum(), np.count_nonzero(shares[entering] >= _NEARLY_ALL))]
-    leaving = by_support[is_alone[by_support]][::-1][: len(entering)]
+    by_support = np.lexsort((search.ranking, -shares))  # the features, most often kept first
+    unsupported = np.array([one for one in by_support[::-1] if own[one] and shares[one] <= _HARDLY_ANY], int)
+    # If nothing that it kept has support, any that has some is better.
+    least_share = _HARDLY_ANY if len(unsupported) == own.sum() else _MOST
+    successors = np.array([one for one in by_support if not own[one] and shares[one] > least_share], int)
+    n_unanimous = np.count_nonzero(shares[successors] >= _NEARLY_ALL)
+    entering = successors[: max(len(unsupported), n_unanimous)]
+    leaving = unsupported[: len(entering)]
     mask = own.copy()
     mask[entering] = True
     mask[leaving] = False
-    search.constraints.repair(mask[None], -np.argsort(by_support)[None].astype(float))
+    priority = -np.argsort(by_support).astype(float)
+    search.constraints.repair(mask[None], priority[None])
     return mask
 
 

@@ -6,7 +6,7 @@ from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from swarmsift.errors import InvalidInput, listing, quoted
+from swarmsift.errors import Incompatible, InvalidInput, listing, quoted
 
 from .labels import class_labels, target_fault
 from .separation import f_scores, linear_f_scores
@@ -187,5 +187,5 @@ def _positive_class(classes: list[str], sizes: np.ndarray, label: str | None) ->
         raise InvalidInput("unknown_label", detail)
     if len(classes) > 2:
         detail = f"positive_label needs two classes, and the target has {len(classes)}. Leave it out."
-        raise InvalidInput("incompatible_settings", detail)
+        raise Incompatible(detail)
     return place

@@ -8,18 +8,16 @@ import numpy as np
 
 from swarmsift.compiled import inline, inner
 
+from .arrays import local_array, peek
 from .lanes import (
     SUMS_AT_ONCE,
     WIDTH,
     Lanes,
     if_less,
-    lane_numbers,
     largest,
     load,
-    local_array,
     maximum,
     multiply_add,
-    peek,
     power_of_two,
     splat,
     store,
@@ -37,12 +35,6 @@ _ROUNDER = 1.5 * 2**23  # a float32 of this size has no fraction, so adding it a
 def padded(count: int) -> int:
     """`count` rounded up to whole blocks."""
     return (count + WIDTH - 1) & -WIDTH
-
-
-@inline
-def first_lanes(lanes: Lanes, count: int, otherwise: Lanes) -> Lanes:
-    """The first `count` of `lanes`, and the rest from `otherwise`."""
-    return if_less(lane_numbers(), count, lanes, otherwise)
 
 
 @inner

@@ -10,8 +10,8 @@ import numpy as np
 
 from swarmsift.compiled import inline, inner, kernel
 
+from .arrays import peek
 from .draws import random_below
-from .lanes import peek
 from .signals import is_halted
 
 _MIN_ROWS_TO_SPLIT = 6  # smaller nodes are many, and their splits are mostly noise

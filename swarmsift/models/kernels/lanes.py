@@ -15,7 +15,8 @@ from numba import types
 from numba.core import cgutils
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
-from numba.np.arrayobj import populate_array
+
+from .arrays import address_in
 
 WIDTH = 16  # in float32, one 64-byte cache line, and one AVX-512 register
 _, _, _CPU_FEATURES = cpu_target.target_context.codegen().magic_tuple()
@@ -113,6 +114,14 @@ def _choice(comparison: str) -> Callable[..., Any]:
     return lambda builder, a, b, yes, no: builder.select(builder.fcmp_ordered(comparison, a, b), yes, no)
 
 
+def _lane_numbers(kind: Any) -> Any:
+    return kind([float(lane) for lane in range(WIDTH)])
+
+
+def _first_lanes(builder: Any, lanes: Any, count: Any, otherwise: Any) -> Any:
+    return _choice("<")(builder, _lane_numbers(count.type), count, lanes, otherwise)
+
+
 def _at_most_bits(builder: Any, a: Any, b: Any) -> Any:
     bits = builder.bitcast(builder.fcmp_ordered("<=", a, b), ir.IntType(WIDTH))
     return builder.zext(bits, ir.IntType(64))
@@ -136,10 +145,11 @@ def _power_of_two(builder: Any, exponent: Any) -> Any:
 
 
 splat = _operation(lambda builder, a: a)  # a scalar in every lane
-lane_numbers = _operation(lambda builder: _FLOATS([float(lane) for lane in range(WIDTH)]))  # 0, 1, 2, ...
+lane_numbers = _operation(lambda builder: _lane_numbers(_FLOATS))  # 0, 1, 2, ...
 multiply_add = _operation(partial(_lane_by_lane, "fmuladd"))  # a * b + c, fused where the processor can
 if_less = _operation(_choice("<"))  # if_less(a, b, yes, no) is `yes if a < b else no` in each lane
 if_equal = _operation(_choice("=="))
+first_lanes = _operation(_first_lanes)  # first_lanes(a, count, b) has that many lanes of a, and the rest of b
 maximum = _operation(lambda builder, a, b: _choice(">")(builder, a, b, a, b))
 minimum = _operation(lambda builder, a, b: _choice("<")(builder, a, b, a, b))
 at_most_bits = _operation(_at_most_bits, lambda _: types.int64)  # a bit for each lane in which a <= b
@@ -176,12 +186,6 @@ def tagged(typing: Any, lanes: Any, tag: Any) -> Any:
     return _DOUBLE_LANES(_LANES, types.int64), generate
 
 
-def _address(context: Any, builder: Any, signature: Any, operands: Any, array: int = 0) -> Any:
-    """A pointer into that operand, a contiguous array read as flat, at the offset that follows. No bound is checked."""
-    data = context.make_array(signature.args[array])(context, builder, operands[array]).data
-    return builder.gep(data, [context.cast(builder, operands[array + 1], signature.args[array + 1], types.intp)])
-
-
 def _load(builder: Any, address: Any, vector: Any) -> Any:
     return builder.load(builder.bitcast(address, vector.as_pointer()), align=4)
 
@@ -195,23 +199,10 @@ def load(typing: Any, array: Any, offset: Any) -> Any:
     """The WIDTH values of a float array from a flat offset on."""
 
     def generate(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
-        address = _address(context, builder, signature, operands)
+        address = address_in(context, builder, signature, operands)
         return _load(builder, address, context.get_value_type(signature.return_type))
 
     return _LanesType(array.dtype)(array, offset), generate
-
-
-@intrinsic
-def peek(typing: Any, array: Any, offset: Any) -> Any:
-    """The element at a flat offset, without the test for a negative index that `array[offset]` makes.
-
-    Where the kernels write, they avoid that test by indexing with `np.uint64`.
-    """
-
-    def generate(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
-        return builder.load(_address(context, builder, signature, operands))
-
-    return array.dtype(array, offset), generate
 
 
 @intrinsic
@@ -220,7 +211,7 @@ def store(typing: Any, array: Any, offset: Any, value: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, operands: Any) -> None:
         lanes = _convert(context, builder, operands[2], value, _LanesType(array.dtype))
-        _store(builder, _address(context, builder, signature, operands), lanes)
+        _store(builder, address_in(context, builder, signature, operands), lanes)
 
     return types.void(array, offset, value), generate
 
@@ -231,7 +222,7 @@ def transpose(typing: Any, source: Any, start: Any, target: Any, target_start: A
 
     def generate(context: Any, builder: Any, signature: Any, operands: Any) -> None:
         def line_addresses(array: int) -> list[Any]:
-            first = _address(context, builder, signature, operands, array)
+            first = address_in(context, builder, signature, operands, array)
             return [builder.gep(first, [builder.mul(operands[4], operands[4].type(line))]) for line in range(WIDTH)]
 
         lines = [_load(builder, address, _FLOATS) for address in line_addresses(0)]
@@ -244,32 +235,3 @@ def transpose(typing: Any, source: Any, start: Any, target: Any, target_start: A
             _store(builder, address, line)
 
     return types.void(source, start, target, target_start, types.intp), generate
-
-
-@intrinsic(prefer_literal=True)
-def local_array(typing: Any, length: Any, dtype: Any) -> Any:
-    """Zeros that last until the calling function returns. `length` is a constant, and LLVM keeps a few in registers."""
-    kind = types.Array(dtype.dtype, 1, "C")
-
-    def generate(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
-        element = context.get_data_type(kind.dtype)
-        cells = cgutils.alloca_once(builder, ir.ArrayType(element, length.literal_value), zfill=True)
-        item_size = context.get_abi_sizeof(element)
-        array = context.make_array(kind)(context, builder)
-        data = builder.bitcast(cells, element.as_pointer())
-        populate_array(
-            array, data, [cgutils.intp_t(length.literal_value)], [cgutils.intp_t(item_size)], item_size, None
-        )
-        return array._getvalue()
-
-    return kind(length, dtype), generate
-
-
-@intrinsic
-def fetch_add(typing: Any, array: Any, offset: Any, amount: Any) -> Any:
-    """Add to an element of an int64 array, atomically, and return what it held before."""
-
-    def generate(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
-        return builder.atomic_rmw("add", _address(context, builder, signature, operands), operands[2], "monotonic")
-
-    return types.int64(array, offset, types.int64), generate

@@ -14,8 +14,9 @@ from swarmsift.compiled import inline, inner, kernel
 from swarmsift.models.batch import SOUND, Batch, Rows
 from swarmsift.threads import Scratch
 
+from .arrays import peek
 from .distances import measure_tile, pack, padded, selected_columns, square_norms
-from .lanes import WIDTH, at_most_bits, if_less, load, maximum, minimum, peek, single, store, tagged, transpose
+from .lanes import WIDTH, at_most_bits, if_less, load, maximum, minimum, single, store, tagged, transpose
 from .signals import is_halted, take_ticket
 
 _MIN_DIMS_FOR_DOT_PRODUCTS = 12  # with fewer, exact distances cost little more
@@ -138,14 +139,18 @@ def _compare_with_earlier_folds(
 
 @inline
 def _cast_votes(rows: Rows, work: Workspace, nearest: np.ndarray) -> float:
-    """Add each neighbour's weight to its class in `work.votes`, and return the weight of them all."""
+    """Add each neighbour's weight to its class in `work.votes`, and return the weight of them all.
+
+    In regression the one class gets the weights times the targets.
+    """
     total = 0.0
     for neighbour in nearest:
         row = neighbour & _ROW_MASK
         weight = peek(work.weights, row)
         total += weight
+        vote = weight * peek(rows.targets, row) if len(rows.targets) > 0 else weight
         if neighbour != _NO_NEIGHBOUR:
-            work.votes[np.uint64(peek(rows.labels, row))] += weight
+            work.votes[np.uint64(peek(rows.labels, row))] += vote
     return total
 
 
@@ -162,18 +167,6 @@ def _winner(votes: np.ndarray) -> int:
     return winner
 
 
-@inline
-def _mean_target(rows: Rows, work: Workspace, nearest: np.ndarray) -> float:
-    total = weighted_sum = 0.0
-    for neighbour in nearest:
-        row = neighbour & _ROW_MASK
-        weight = peek(work.weights, row)
-        total += weight
-        if neighbour != _NO_NEIGHBOUR:
-            weighted_sum += weight * peek(rows.targets, row)
-    return weighted_sum / total
-
-
 @inner
 def _predict_rows(rows: Rows, batch: Batch, work: Workspace, candidate: int, k: int) -> None:
     """Fill in the candidate's results for the held-out rows, from their neighbours."""
@@ -185,13 +178,10 @@ def _predict_rows(rows: Rows, batch: Batch, work: Workspace, candidate: int, k: 
             continue
         first = (position & -WIDTH) * k + position % WIDTH
         nearest = work.neighbour_bits[first : first + k * WIDTH : WIDTH]
+        total = _cast_votes(rows, work, nearest)
         if n_outputs == 0:
-            _cast_votes(rows, work, nearest)
             batch.predictions[candidate, row] = _winner(work.votes)
-        elif len(rows.targets) > 0:
-            batch.outputs[candidate, row, 0] = _mean_target(rows, work, nearest)
         else:
-            total = _cast_votes(rows, work, nearest)
             for output in range(n_outputs):
                 batch.outputs[candidate, row, output] = work.votes[first_scored + output] / total
             work.votes[:] = 0

@@ -4,7 +4,7 @@ import numpy as np
 
 from swarmsift.compiled import inline
 
-from .lanes import fetch_add
+from .arrays import fetch_add
 
 
 @inline

@@ -7,7 +7,8 @@ its entries from column `starts[i]` on, so that its diagonal is at `[i, i - star
 import numpy as np
 
 from swarmsift.compiled import inner, summing
-from swarmsift.models.kernels.lanes import WIDTH, load, multiply_add, peek, splat, total
+from swarmsift.models.kernels.arrays import peek
+from swarmsift.models.kernels.lanes import WIDTH, load, multiply_add, splat, total
 
 
 @summing

@@ -15,8 +15,8 @@ from swarmsift.models.batch import SOUND, Batch
 from swarmsift.models.contract import Worker
 from swarmsift.models.estimators import untaken_candidates
 from swarmsift.models.folded import FoldedRows
+from swarmsift.models.kernels.arrays import peek
 from swarmsift.models.kernels.distances import selected_columns
-from swarmsift.models.kernels.lanes import peek
 from swarmsift.models.kernels.signals import is_halted, take_ticket
 from swarmsift.models.pipeline import one_blas_thread
 

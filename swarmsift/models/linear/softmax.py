@@ -9,16 +9,17 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from swarmsift.compiled import inline, inner, kernel
+from swarmsift.models.kernels.arrays import peek
 from swarmsift.models.kernels.distances import similarity
 from swarmsift.models.kernels.lanes import (
     WIDTH,
     Lanes,
+    absolute,
     if_equal,
     largest,
     load,
     maximum,
     multiply_add,
-    peek,
     splat,
     square_root,
     store,
@@ -124,7 +125,7 @@ def _prepare(tiles: Tiles) -> None:
         reaches = splat(1)
         for row in range(0, whole_lanes, WIDTH):
             deviations = load(cells, row) - centre
-            reaches = maximum(reaches, maximum(deviations, 0 - deviations))
+            reaches = maximum(reaches, absolute(deviations))
         reach = largest(reaches)
         for row in range(whole_lanes, len(cells)):
             reach = max(reach, abs(cells[row] - centre))
@@ -244,7 +245,7 @@ def _covariances(loss: Loss, number: int, label: int, other: int, out: np.ndarra
     for row in range(0, _padded_rows_in(loss.tiles, number), WIDTH):
         if label == other:
             error = load(loss.errors, label * TILE_ROWS + row)
-            size = maximum(error, 0 - error)
+            size = absolute(error)
             covariance = size * (1 - size)
         else:
             covariance = 0 - load(loss.chances, label * TILE_ROWS + row) * load(loss.chances, other * TILE_ROWS + row)

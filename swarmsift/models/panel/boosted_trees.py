@@ -11,8 +11,18 @@ from typing import NamedTuple
 import numpy as np
 
 from swarmsift.compiled import inline, inner, kernel
+from swarmsift.models.kernels.arrays import peek
 from swarmsift.models.kernels.draws import draw_to_front
-from swarmsift.models.kernels.lanes import WIDTH, Lanes, if_less, lane_numbers, load, peek, splat, store, total
+from swarmsift.models.kernels.lanes import (
+    WIDTH,
+    Lanes,
+    first_lanes,
+    in_lane,
+    load,
+    splat,
+    store,
+    total,
+)
 
 from .columns import bands
 from .ridge import Opinion
@@ -54,7 +64,7 @@ class _Workspace(NamedTuple):
 @inline
 def _value(sums: Lanes, weight: float) -> Lanes:
     """What a node with these weighted sums predicts."""
-    return if_less(lane_numbers(), _WEIGHT_LANE, sums, 0) * np.float32(1 / (weight + _PRIOR_ROWS))
+    return first_lanes(sums, _WEIGHT_LANE, 0) * np.float32(1 / (weight + _PRIOR_ROWS))
 
 
 @inline
@@ -81,7 +91,7 @@ def _choose_split(work: _Workspace, node: int) -> None:
     n_tried, n_bins, _ = work.histograms.shape
     draw_to_front(work.random_state, work.columns, n_tried)
     sums = _fill_histograms(work, node)
-    weight = total(if_less(lane_numbers(), _WEIGHT_LANE, 0, sums))
+    weight = in_lane(sums, _WEIGHT_LANE)
     best_fit = total(_value(sums, weight) * sums)
     best_left, best_weight = sums, weight
     work.split_columns[node] = 0

@@ -14,16 +14,15 @@ from typing import NamedTuple
 import numpy as np
 
 from swarmsift.compiled import inline, inner
-from swarmsift.models.kernels.distances import first_lanes
+from swarmsift.models.kernels.arrays import local_array, peek
 from swarmsift.models.kernels.lanes import (
     WIDTH,
+    first_lanes,
     if_less,
     in_lane,
     load,
-    local_array,
     maximum,
     multiply_add,
-    peek,
     single,
     splat,
     store,

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from swarmsift.compiled import inline, inner
-from swarmsift.models.kernels.distances import first_lanes, padded, similarity, to_one_row, to_several_rows
-from swarmsift.models.kernels.lanes import SUMS_AT_ONCE, WIDTH, load, peek, store
+from swarmsift.models.kernels.arrays import peek
+from swarmsift.models.kernels.distances import padded, similarity, to_one_row, to_several_rows
+from swarmsift.models.kernels.lanes import SUMS_AT_ONCE, WIDTH, first_lanes, load, store
 
 MIN_SLOTS = 16  # pivoting needs four rows at once; the rest is margin
 _ABSENT = -1

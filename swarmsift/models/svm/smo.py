@@ -13,11 +13,12 @@ from typing import NamedTuple
 import numpy as np
 
 from swarmsift.compiled import inline, inner
-from swarmsift.models.kernels.distances import LINEAR, first_lanes, padded
+from swarmsift.models.kernels.distances import LINEAR, padded
 from swarmsift.models.kernels.lanes import (
     WIDTH,
     Lanes,
     absolute,
+    first_lanes,
     if_equal,
     if_less,
     lane_numbers,

@@ -3,11 +3,11 @@
 import numpy as np
 
 from swarmsift.compiled import inline, inner
-from swarmsift.models.kernels.distances import first_lanes
 from swarmsift.models.kernels.lanes import (
     WIDTH,
     absolute,
     double,
+    first_lanes,
     if_equal,
     if_less,
     load,

@@ -4,6 +4,7 @@ import numpy as np
 
 from swarmsift.compiled import inline, inner
 from swarmsift.models.batch import Batch, Rows
+from swarmsift.models.kernels.arrays import peek
 from swarmsift.models.kernels.distances import pack, padded, similarity, to_one_row
 from swarmsift.models.kernels.lanes import (
     WIDTH,
@@ -14,7 +15,6 @@ from swarmsift.models.kernels.lanes import (
     load,
     maximum,
     multiply_add,
-    peek,
     splat,
     store,
 )
@@ -112,42 +112,23 @@ def _write_scores(work: Workspace, queries: np.ndarray, n_classes: int, out: np.
 
 
 @inline
-def _score_from_margins(rows: Rows, batch: Batch, work: Workspace, candidate: int, fold: int) -> int:
-    """With two classes, score the labelled rows. Lists the fold's others in `work.undecided`, and counts them."""
-    undecided = 0
-    for row in range(len(rows.labels)):
-        if rows.folds[row] != fold:
-            continue
-        if rows.n_classes == 2 and rows.labels[row] < 2:
-            margin = work.margins[row]
-            batch.outputs[candidate, row, 0] = margin if rows.labels[row] == 1 else -margin
-        else:
-            work.undecided[undecided] = row
-            undecided += 1
-    return undecided
+def _answer_from_margin(rows: Rows, batch: Batch, candidate: int, row: int, margin: float) -> bool:
+    """Whether the margin settles the row's answer, which is then written.
 
-
-@inline
-def _predict_from_margins(rows: Rows, batch: Batch, work: Workspace, candidate: int, fold: int) -> int:
-    """Predict the rows that need no vote: those whose class won all its pairs, and all if there are two classes.
-
-    Lists the fold's other rows in `work.undecided`, and counts them.
+    It does if there are two classes, and for a label also if the row's class won all its pairs.
     """
-    undecided = 0
-    for row in range(len(rows.labels)):
-        if rows.folds[row] != fold:
-            continue
-        label = rows.labels[row]
-        margin = work.margins[row]
-        has_margin = label < rows.n_classes  # a row with no label took part in no pair
-        if has_margin and margin > 0:
-            batch.predictions[candidate, row] = label
-        elif has_margin and rows.n_classes == 2:
-            batch.predictions[candidate, row] = 1 if margin == 0 else 1 - label  # libsvm gives a tie to the second
-        else:
-            work.undecided[undecided] = row
-            undecided += 1
-    return undecided
+    label = rows.labels[row]
+    if label == rows.n_classes:  # a row with no label took part in no pair
+        return False
+    if batch.outputs.shape[2] > 0:
+        if rows.n_classes == 2:
+            batch.outputs[candidate, row, 0] = margin if label == 1 else -margin
+        return rows.n_classes == 2
+    if margin > 0:
+        batch.predictions[candidate, row] = label
+    elif rows.n_classes == 2:
+        batch.predictions[candidate, row] = 1 if margin == 0 else 1 - label  # libsvm gives a tie to the second
+    return margin > 0 or rows.n_classes == 2
 
 
 @inline
@@ -166,11 +147,11 @@ def _list_support(classes: Classes, coefficients: np.ndarray, out: np.ndarray) -
 @inner
 def predict_fold(rows: Rows, classes: Classes, batch: Batch, work: Workspace, fit: Fit, fold: int) -> None:
     """Write the candidate's labels or scores for one fold, once all its class pairs are trained."""
-    wants_scores = batch.outputs.shape[2] > 0
-    if wants_scores:
-        undecided = _score_from_margins(rows, batch, work, fit.candidate, fold)
-    else:
-        undecided = _predict_from_margins(rows, batch, work, fit.candidate, fold)
+    undecided = 0
+    for row in range(len(rows.labels)):
+        if rows.folds[row] == fold and not _answer_from_margin(rows, batch, fit.candidate, row, work.margins[row]):
+            work.undecided[undecided] = row
+            undecided += 1
     if undecided == 0:
         return
     intercepts = work.intercepts[fold - fit.first_fold]
@@ -184,7 +165,7 @@ def predict_fold(rows: Rows, classes: Classes, batch: Batch, work: Workspace, fi
         queries = work.undecided[first : min(first + WIDTH, undecided)]
         _sum_over_support(rows, classes, work, fit, fold, queries, support)
         _count_votes(work, intercepts, rows.n_classes)
-        if wants_scores:
+        if batch.outputs.shape[2] > 0:
             _write_scores(work, queries, rows.n_classes, batch.outputs[fit.candidate])
         else:
             _write_labels(work, queries, rows.n_classes, batch.predictions[fit.candidate])

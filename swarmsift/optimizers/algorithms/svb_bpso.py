@@ -11,7 +11,15 @@ from swarmsift.models import tuning
 from swarmsift.models.batch import Rows
 from swarmsift.models.folded import FoldedRows
 from swarmsift.models.kernels.distances import selected_columns
-from swarmsift.models.kernels.lanes import WIDTH, if_less, lane_numbers, load, multiply_add, splat, square_root, total
+from swarmsift.models.kernels.lanes import (
+    WIDTH,
+    first_lanes,
+    load,
+    multiply_add,
+    splat,
+    square_root,
+    total,
+)
 from swarmsift.models.tuning import Scored
 from swarmsift.optimizers.presets import method_defaults
 from swarmsift.optimizers.problem import Scoring
@@ -59,7 +67,7 @@ def _mean_distances(
                 for column in columns:
                     gap = load(vectors, column * vectors.shape[1] + block) - vectors[column, row]
                     squared = multiply_add(gap, gap, squared)
-                distances = distances + if_less(lane_numbers() + block, class_start[row], square_root(squared), 0)
+                distances = distances + first_lanes(square_root(squared), class_start[row] - block, 0)
             summed += total(distances)
             n_pairs += class_start[row]
         means[candidate] = summed / n_pairs if summed > 0 else 1.0

@@ -89,7 +89,7 @@ class Ranking(Documented):
     mean_ranks: dict[str, float]
     """Over the tables; 1 is best."""
     blocks: str
-    """What the tests pair: `tables` when there are six or more, else `runs`, which are not independent."""
+    """What the tests pair: `tables` when there are six or more, else `runs`, which speak only of these rows."""
     n_blocks: int
     friedman: Test | None
     """Null for fewer than three optimizers or two blocks."""
