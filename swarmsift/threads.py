@@ -21,10 +21,11 @@ class Scratch:
         self.buffers: dict[str, np.ndarray] = {}
 
     def __call__(self, name: str, cells: int, dtype: type = np.float32) -> np.ndarray:
-        """An uninitialised buffer of that length, which starts on a cache line."""
+        """A buffer of that length, which starts on a cache line and holds what its last user left."""
         n_bytes = cells * np.dtype(dtype).itemsize
         if name not in self.buffers or len(self.buffers[name]) < n_bytes:
-            unaligned = np.empty(n_bytes + _CACHE_LINE_BYTES, np.uint8)
+            # Spare lanes are computed too, and stray bytes there may be slow denormal numbers.
+            unaligned = np.zeros(n_bytes + _CACHE_LINE_BYTES, np.uint8)
             bytes_to_next_line = -unaligned.ctypes.data % _CACHE_LINE_BYTES
             self.buffers[name] = unaligned[bytes_to_next_line:]
         return self.buffers[name][:n_bytes].view(dtype)

@@ -31,6 +31,7 @@ class GuardedConnection(HttpToolsProtocol):
         self._body_bytes = 0  # since the last progress
         self._header_bytes = 0
         self._unsent_bytes = 0  # at the last check
+        self._is_last_request = False
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
@@ -57,6 +58,17 @@ class GuardedConnection(HttpToolsProtocol):
         self._header_bytes = 0
         self._limits.idle.pop(self, None)
         self._note_progress()
+        # Closing on a client that is still sending would cost it an early answer, such as a refusal.
+        if self.cycle and not self.cycle.keep_alive:
+            self._is_last_request = True
+            self.cycle.keep_alive = True
+
+    def on_message_complete(self) -> None:
+        super().on_message_complete()
+        if self._is_last_request:
+            self.cycle.keep_alive = False
+            if self.cycle.response_complete:
+                self.transport.close()
 
     def on_body(self, body: bytes) -> None:
         super().on_body(body)

@@ -35,8 +35,12 @@ def text_cells(codes: np.ndarray, texts: Sequence[str | None]) -> np.ndarray:
 
 def _number_cells(numbers: np.ndarray) -> list[str]:
     """With all their digits. orjson writes them ten times as fast as Python does."""
-    listed = orjson.dumps(numbers + 0, option=orjson.OPT_SERIALIZE_NUMPY).decode()  # adding 0 makes them contiguous
-    return f"{listed[1:-1]},".replace(".0,", ",").replace("null", "").split(",")[:-1]
+    numbers = numbers + 0  # a contiguous copy, with no -0
+    listed = orjson.dumps(numbers, option=orjson.OPT_SERIALIZE_NUMPY).decode().strip("[]")
+    has_fractions = (np.floor(numbers) < numbers).any()
+    if not has_fractions:
+        listed = listed.replace(".0,", ",").removesuffix(".0")
+    return listed.replace("null", "").split(",")
 
 
 def csv_lines(columns: Iterable[np.ndarray]) -> str:

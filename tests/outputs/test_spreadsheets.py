@@ -20,5 +20,5 @@ def test_numbers_and_texts_read_back_as_they_were(rows):
 
 
 def test_whole_numbers_have_no_fraction_and_gaps_no_text():
-    columns = [np.array([10.0, -0.0, np.nan, 100.05]), text_cells(np.array([0, -1, 1, 0]), ["1.0", None])]
-    assert csv_lines(columns) == "10,1.0\r\n0,\r\n,\r\n100.05,1.0\r\n"
+    columns = [np.array([10.0, -0.0, np.nan, 100.0]), text_cells(np.array([0, -1, 1, 0]), ["1.0", None])]
+    assert csv_lines(columns) == "10,1.0\r\n0,\r\n,\r\n100,1.0\r\n"

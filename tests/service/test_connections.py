@@ -119,6 +119,18 @@ def test_slow_clients_and_long_answers_outlast_the_timeout(impatient, downloads)
             transfer.result()
 
 
+def test_an_early_refusal_lets_a_last_request_finish_its_body(embedded):
+    """As nginx sends it, which would turn a broken pipe into a 502."""
+    piece, n_pieces = b"x" * 100_000, 100
+    head = "POST /v1/datasets HTTP/1.1\r\nHost: other.test\r\nConnection: close\r\nContent-Length: {}\r\n\r\n"
+    with connect(embedded, head.format(len(piece) * n_pieces).encode()) as connection:
+        answer = answer_on(connection)
+        assert (answer.status, bool(answer.read())) == (403, True)
+        for _ in range(n_pieces):
+            connection.sendall(piece)
+        assert connection.recv(1) == b""
+
+
 def test_headers_cannot_grow_without_end(embedded):
     with connect(embedded, b"GET /healthz HTTP/1.1\r\nX-Long: ") as connection, pytest.raises(ConnectionError):
         for _ in range(500):

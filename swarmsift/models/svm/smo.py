@@ -54,10 +54,10 @@ class Dual(NamedTuple):
 
 def empty_dual(size: int, scratch: Scratch) -> Dual:
     return Dual(
-        target=np.empty(size),
-        alpha=np.empty(size),
-        lower=np.empty(size),
-        upper=np.empty(size),
+        target=np.zeros(size),
+        alpha=np.zeros(size),
+        lower=np.zeros(size),
+        upper=np.zeros(size),
         gradient=scratch("dual gradient", size),
         rise_penalty=scratch("rise penalty", size),
         fall_penalty=scratch("fall penalty", size),

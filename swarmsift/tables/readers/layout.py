@@ -22,6 +22,9 @@ _MOST_LEADING = 100  # records that are searched for the header
 _SAMPLE_CELLS = 3000  # enough to tell what the columns hold, and quick to look at in Python
 _MOST_HEADER_SHARE = 0.2  # a row of words that recurs more often among rows of words is data
 _LONGEST_CHANCE_RUN = 10  # of rising or falling numbers in a row of data
+# A delimiter's merit runs from 0 to 2.
+_MERIT_OF_ONE_COLUMN = 0.3  # a comma has it, and wins unless another delimiter makes some sense of the file
+_WHITESPACE_HANDICAP = 0.2  # titles and words have spaces too
 _FRACTION = re.compile(r"-?\d*[.,]\d+")
 _TOTAL = re.compile(r"(grand )?totals?|sum|summe|gesamt|mean|average|合计|总计", re.IGNORECASE)
 
@@ -41,6 +44,10 @@ def _ends(row: list, each: int = 20) -> list:
     return row if len(row) <= 2 * each else row[:each] + row[-each:]
 
 
+def _n_filled(row: list[str]) -> int:
+    return sum(map(bool, row))
+
+
 def choose_delimiter(file: IO[bytes]) -> str:
     """The one that gives most records one width, and leaves most cells as numbers."""
     if declared := re.match(rb'"?sep=([\t -~])"?[\r\n]', head(file, 10)):
@@ -49,27 +56,22 @@ def choose_delimiter(file: IO[bytes]) -> str:
     def merit(delimiter: str) -> float:
         some = records.sample(file, delimiter, 100, 1 << 23)
         if not len(some) or (width := _usual_width(some)) < 2:
-            return 0.3 if delimiter == "," else 0
+            return _MERIT_OF_ONE_COLUMN if delimiter == "," else 0
         cells = [cell.strip() for row in some[some.widths == width][-3:].fields() for cell in _ends(row)]
         numeric = sum(map(numbers.is_number, cells)) / len(cells)
-        # Titles and words have spaces too, so whitespace must do clearly better.
-        return (
-            (np.abs(some.widths - width) <= 1).mean() / 2
-            + (some.widths == width).mean() / 2
-            + numeric
-            - 0.2 * (delimiter == WHITESPACE)
-        )
+        nearly_even = (np.abs(some.widths - width) <= 1).mean()
+        even = (some.widths == width).mean()
+        handicap = _WHITESPACE_HANDICAP if delimiter == WHITESPACE else 0
+        return (nearly_even + even) / 2 + numeric - handicap
 
     return max(_DELIMITERS, key=merit)
 
 
 def _usual_width(found: Records) -> int:
     """Of two that are as common, the earlier; but never that of one-cell titles."""
-    widths = (
-        found.widths[found.widths > 1]
-        if (found.widths[-2:] > 1).any() or (found.widths > 1).mean() > 0.5
-        else found.widths
-    )
+    has_several = found.widths > 1
+    is_a_table = has_several[-2:].any() or has_several.mean() > 0.5
+    widths = found.widths[has_several] if is_a_table else found.widths
     return Counter(widths[:2000].tolist()).most_common(1)[0][0]
 
 
@@ -83,7 +85,7 @@ def _typical_records(found: Records, leading: list[list[str]], width: int) -> np
     """The positions of the records of the usual width, without what may be the header and its copies."""
     usual = np.flatnonzero(found.widths == width)
     usual = usual[1:] if len(usual) > 1 else usual
-    fullest = max(range(len(leading)), key=lambda at: sum(map(bool, leading[at])))
+    fullest = max(range(len(leading)), key=lambda at: _n_filled(leading[at]))
     is_copy = found.fingerprints[usual] == found.fingerprints[fullest]
     if is_copy.all() or not is_copy.any():
         return usual
@@ -131,17 +133,14 @@ class _Body:
     def holds_data(self, row: list[str]) -> bool:
         found, words = self.count(row)
         familiar = self.familiar(row, own=row in self.rows)
-        if len(row) < self.width - 1 or (
-            sum(map(bool, row)) <= min(2, self.width - 2) and found < len(self.numeric) / 2
-        ):
+        is_nearly_empty = _n_filled(row) <= min(2, self.width - 2) and found < len(self.numeric) / 2
+        if len(row) < self.width - 1 or is_nearly_empty:
             return False
-        if found or words:
-            return (
-                found > words
-                or (found == words and (any(familiar) or not familiar))
-                or (len(self.numeric) == 1 and any(familiar))
-            )
-        return 2 * sum(familiar) >= len(familiar) > 0
+        if not found and not words:  # only its categories can tell
+            return 2 * sum(familiar) >= len(familiar) > 0
+        if found == words:
+            return any(familiar) or not familiar
+        return found > words or (len(self.numeric) == 1 and any(familiar))
 
     def _steps(self, row: list[str]) -> np.ndarray:
         """The differences between a row's neighbouring numbers."""
@@ -157,24 +156,26 @@ class _Body:
 
     def is_numbered_header(self, row: list[str], options: ReadOptions) -> bool:
         """Names such as 0, 1, 2 or wavelengths, perhaps beside the name of the label column."""
-        if not self.count(row)[1] and any(self.familiar(row)):
+        _, words = self.count(row)
+        familiar = self.familiar(row)
+        if not words and any(familiar):
             return False
-        labelled = any(
-            cell.casefold() in (*TARGET_NAMES, "id") or cell in (options.target, options.id_column)
-            for cell in row
-            if cell
-        )
-        novel = self.count(row)[1] or self.familiar(row)
-        counting = [cell for cell in row if cell] == [str(at) for at in range(sum(map(bool, row)))] and len(row) > 2
-        return counting or labelled or (bool(novel) and _is_a_scale(self._steps(row)))
+        filled = [cell for cell in row if cell]
+        counts_from_zero = len(row) > 2 and filled == [str(at) for at in range(len(filled))]
+        asked_for = (options.target, options.id_column)
+        names_the_label = any(cell.casefold() in (*TARGET_NAMES, "id") or cell in asked_for for cell in filled)
+        has_text = bool(words or familiar)
+        return counts_from_zero or names_the_label or (has_text and _is_a_scale(self._steps(row)))
 
 
 def _find_header(leading: list[list[str]], body: _Body, options: ReadOptions) -> tuple[int | None, int]:
     """The header's place among the records, if there is one, and that of the first data row."""
 
     def fullness(at: int) -> tuple[bool, int]:
+        """Whether the record is about as wide as the data, and how many distinct cells it has."""
         row = leading[at]
-        return len(row) >= body.width - 1 and sum(map(bool, row[body.width + 1 :])) == 0, len(set(row) - {""})
+        has_the_width = len(row) >= body.width - 1 and not any(row[body.width + 1 :])
+        return has_the_width, len(set(row) - {""})
 
     first = next((at for at, row in enumerate(leading) if body.holds_data(row)), None)
     if first is None:  # nothing but free text
@@ -196,12 +197,9 @@ def _find_header(leading: list[list[str]], body: _Body, options: ReadOptions) ->
 
 def _is_units(row: list[str], body: _Body) -> bool:
     found, words = body.count(row)
-    return (
-        not found
-        and (words > 0 or "-" in row)
-        and not any(body.familiar(row, own=row in body.rows))
-        and len(row) >= body.width - 1
-    )
+    is_wide_enough = len(row) >= body.width - 1
+    has_categories = any(body.familiar(row, own=row in body.rows))
+    return is_wide_enough and not found and not has_categories and (words > 0 or "-" in row)
 
 
 def _with_row_names(names: list[str], data: Records, usual: int) -> list[str]:
@@ -228,11 +226,9 @@ def check_widths(data: Records, width: int, source: str) -> None:
 
 def _is_total(row: list[str], body: _Body) -> bool:
     column, text = next((column, cell) for column, cell in enumerate([*row, "end"]) if cell)
-    return (
-        bool(_TOTAL.fullmatch(text.rstrip(":")))
-        and body.words.get(column, Counter())[text.casefold()] <= 1
-        and (column in body.numeric or "" in row)
-    )
+    is_a_category = body.words.get(column, Counter())[text.casefold()] > 1
+    stands_out = column in body.numeric or "" in row
+    return bool(_TOTAL.fullmatch(text.rstrip(":"))) and stands_out and not is_a_category
 
 
 def _header_names(row: list[str], data: Records, usual: int) -> list[str]:
