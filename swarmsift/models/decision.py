@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from swarmsift.metrics.calibration import Calibration, by_class
+from swarmsift.metrics.calibration import Calibration, by_class, tempered_logits
 from swarmsift.metrics.counts import LabelMetric
 from swarmsift.metrics.thresholds import best_threshold
 from swarmsift.tables.tasks import Classification
@@ -22,9 +22,6 @@ class HeldOutScores(NamedTuple):
     weights: np.ndarray
     shares: np.ndarray  # of the classes among all the training rows
 
-    def calibration(self, trust: float) -> Calibration:
-        return Calibration.fit(*self).tempered(trust, self.shares)
-
 
 class Decision(NamedTuple):
     """The label is the class whose calibrated logit plus its shift is highest, or without shifts the model's own."""
@@ -35,16 +32,10 @@ class Decision(NamedTuple):
 
     @classmethod
     def learn(
-        cls,
-        task: Classification,
-        held_out: HeldOutScores,
-        metric: LabelMetric,
-        balanced: bool,
-        threshold: float | None,
-        trust: float = 1,
+        cls, task: Classification, held_out: HeldOutScores, metric: LabelMetric, balanced: bool, threshold: float | None
     ) -> Self:
         """Labels that suit `metric`, or else `threshold`. `balanced` says how the model was trained."""
-        calibration = held_out.calibration(trust)
+        calibration = Calibration.fit(*held_out)
         shifts = np.zeros(len(task.classes))
         if task.positive is not None:
             if threshold is None:
@@ -59,6 +50,18 @@ class Decision(NamedTuple):
         if metric.balances_classes:
             shifts = -np.log(held_out.shares, where=held_out.shares > 0, out=shifts)
         return cls(calibration, shifts)
+
+    def tempered(self, task: Classification, trust: float, shares: np.ndarray) -> Self:
+        """The same labels, from probabilities that are less sure. The threshold moves with them."""
+        calibration = self.calibration.tempered(trust, shares)
+        if self.shifts is None:
+            return self._replace(calibration=calibration)
+        shifts = -tempered_logits(-self.shifts, trust, shares)
+        if task.positive is None:
+            return self._replace(calibration=calibration, shifts=shifts)
+        shifts -= shifts[1 - task.positive]
+        threshold = float(1 / (1 + np.exp(shifts[task.positive])))
+        return self._replace(calibration=calibration, shifts=shifts, threshold=threshold)
 
     def labels(self, outputs: Outputs[np.ndarray]) -> np.ndarray:
         if self.shifts is not None:

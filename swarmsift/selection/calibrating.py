@@ -3,6 +3,7 @@
 import numpy as np
 
 from swarmsift.control import Stop
+from swarmsift.metrics.calibration import Calibration
 from swarmsift.metrics.counts import LabelMetric
 from swarmsift.metrics.registry import metrics
 from swarmsift.models.decision import Decision, HeldOutScores
@@ -61,10 +62,14 @@ def decision_from(rows: TrainingRows, choice: Choice, held_out: HeldOutScores) -
     plan = rows.plan
     assert isinstance(plan.task, Classification)
     if plan.spec.threshold == "model":
-        return Decision(held_out.calibration(rows.trust))
-    return Decision.learn(
-        plan.task, held_out, _label_metric(plan), choice.recipe.balanced, plan.fixed_threshold, rows.trust
-    )
+        decision = Decision(Calibration.fit(*held_out))
+    else:
+        metric = _label_metric(plan)
+        decision = Decision.learn(plan.task, held_out, metric, choice.recipe.balanced, plan.fixed_threshold)
+    if rows.trust == 1:
+        return decision
+    tempered = decision.tempered(plan.task, rows.trust, held_out.shares)
+    return tempered if plan.fixed_threshold is None else decision._replace(calibration=tempered.calibration)
 
 
 def calibrated(rows: TrainingRows, choice: Choice, seconds: float, must_finish: bool = True) -> Choice:

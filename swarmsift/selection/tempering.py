@@ -6,7 +6,7 @@ A search that picks a few columns among many flatters its own rows, in any folds
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import logsumexp
+from scipy.special import logsumexp, softmax
 
 from swarmsift.metrics.calibration import tempered_logits
 from swarmsift.tables.tasks import Classification
@@ -17,7 +17,7 @@ from .validation import HeldOut, OuterFold, predict_held_out
 
 _TRUSTS = np.linspace(0.05, 1, 20)  # never 0, which would put all rows level
 _MOST_TRUST_TO_ACT_ON = 0.8
-_LEAST_GAIN = 1.92  # in log-likelihood: a likelihood-ratio test at 5%
+_LEAST_GAIN = 5.4  # in log-likelihood: a test at 0.1%, since the folds' models had fewer rows and do worse anyway
 _LEAST_PROBABILITY = 1e-300
 
 
@@ -41,8 +41,9 @@ class Overconfidence:
         return totals[-1] - totals.min() > _LEAST_GAIN and self.best_trust() <= _MOST_TRUST_TO_ACT_ON
 
     def best_trust(self, without_rows: np.ndarray | tuple = ()) -> float:
+        """The mean by likelihood, which few rows cannot drive to an extreme."""
         counted = ~np.isin(self._rows, without_rows)
-        return float(_TRUSTS[self._losses[:, counted].sum(axis=1).argmin()])
+        return float(softmax(-self._losses[:, counted].sum(axis=1)) @ _TRUSTS)
 
 
 def overconfidence(plan: Plan, folds: list[OuterFold]) -> Overconfidence | None:

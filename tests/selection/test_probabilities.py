@@ -6,12 +6,16 @@ from sklearn.metrics import log_loss
 
 from swarmsift.control import Control
 from swarmsift.errors import InvalidInput
+from swarmsift.metrics.accuracy import Accuracy
+from swarmsift.models.contract import Outputs
+from swarmsift.models.decision import Decision, HeldOutScores
 from swarmsift.models.registry import models
 from swarmsift.optimizers.registry import optimizers
 from swarmsift.selection.delivery import DeliveredModel, training_table
 from swarmsift.selection.job import run_plan
 from swarmsift.selection.plan import make_plan
 from swarmsift.selection.spec import Spec
+from swarmsift.tables.tasks import Classification
 from tests.support.tables import NO_VALIDATION, noise, planted, run, table_of, without_timings
 
 SCORE_METRICS = ["roc_auc", "average_precision", "log_loss", "mcc"]
@@ -43,6 +47,21 @@ def test_a_few_columns_picked_among_many_do_not_make_the_probabilities_too_sure(
     rows = dict(zip(table.positions, table.values))
     assert log_loss(rows["actual"], rows["p_b"]) == pytest.approx(result.metrics.log_loss)
     assert ((rows["p_b"] > result.threshold) == rows["predicted"]).all()
+
+
+@pytest.mark.parametrize("n_classes, positive", [(2, 0), (2, 1), (4, None)])
+def test_tempering_changes_no_label(n_classes, positive):
+    rng, task = np.random.default_rng(0), Classification(tuple("abcd"[:n_classes]), positive)
+    truth = np.minimum(rng.integers(0, 6, 300), n_classes - 1)
+    scores = (np.eye(n_classes)[truth] * 2 + rng.normal(size=(300, n_classes)))[:, -task.n_outputs :]
+    held_out = HeldOutScores(scores, truth, np.ones(300), np.bincount(truth) / 300)
+    decision = Decision.learn(task, held_out, Accuracy(), balanced=False, threshold=None)
+    tempered = decision.tempered(task, 0.2, held_out.shares)
+    labels, probabilities = tempered.labels(Outputs(scores)), tempered.calibration.probabilities(scores)
+    assert (labels == decision.labels(Outputs(scores))).all()
+    assert probabilities.std(axis=0).max() < decision.calibration.probabilities(scores).std(axis=0).max() / 2
+    if positive is not None:
+        assert ((probabilities[:, positive] > tempered.threshold) == (labels == positive)).all()
 
 
 @pytest.mark.parametrize("classifier", ["svm", "linear", "boosting"])
