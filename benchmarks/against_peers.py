@@ -13,7 +13,7 @@ from tests.support.tables import NO_VALIDATION
 
 from .common import deployment, heading, load, parser, row, timed
 
-TABLES = ["sonar", "wdbc", "vehicle", "segment", "spambase"]
+TABLES = "sonar wdbc vehicle segment spambase dermatology australian keel-pima".split()
 PEERS = ["scikit-learn", "scikit-learn-intelex", "NiaPy", "sklearn-genetic-opt", "mafese"]
 
 

@@ -107,7 +107,7 @@ def files(service: Deployment, folder: Path, n_rows: int) -> None:
 
 def main() -> None:
     options = argparse.ArgumentParser(description=__doc__)
-    options.add_argument("--job-rows", type=int, nargs="*", default=[500, 50_000])
+    options.add_argument("--job-rows", type=int, nargs="*", default=[500, 20_000])
     options.add_argument("--file-rows", type=int, nargs="*", default=[500, 200_000])
     arguments, _ = options.parse_known_args()
     warnings.simplefilter("ignore")

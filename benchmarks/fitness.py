@@ -40,6 +40,7 @@ SETTINGS = {
 }
 SCORE_METRICS = ["roc_auc", "log_loss"]
 _FEWEST_EVALUATIONS = 16
+_FEWEST_SUBSETS = 100_000  # with no parameter to draw, a search of fewer soon finds every candidate in its cache
 
 
 def table_for(task: str, name: str, data) -> pd.DataFrame:
@@ -118,9 +119,11 @@ def against_scikit_learn(service: Deployment, parallel: Parallel, task: str, arg
             theirs = sum(
                 parallel(delayed(peer_rate)(values, truth, setting, seconds, seed) for seed in range(cpu_count()))
             )
-            ours = our_rate(
-                service, dataset_id, setting, evaluations_for(service, dataset_id, setting, arguments.seconds)
-            )
+            if "k" in setting and 2 ** values.shape[1] < _FEWEST_SUBSETS:
+                cells.append("too few subsets")
+                continue
+            evaluations = evaluations_for(service, dataset_id, setting, arguments.seconds)
+            ours = our_rate(service, dataset_id, setting, evaluations)
             cells.append(f"{ours:,.{int(ours < 100)}f}, {theirs:.1f}, **{ours / theirs:.{int(ours < 10 * theirs)}f}x**")
             if setting.get("k") == 1:
                 gemm = sum(parallel(delayed(gemm_rate)(values) for _ in range(cpu_count())))
