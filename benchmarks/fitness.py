@@ -114,14 +114,14 @@ def against_scikit_learn(service: Deployment, parallel: Parallel, task: str, arg
         truth = frame["class"].to_numpy() if task == "regression" else frame["class"].factorize()[0]
         dataset_id, cells = service.dataset(frame), []
         for setting in (SETTINGS[one] | {"task": task} for one in arguments.settings):
+            if "k" in setting and 2 ** values.shape[1] < _FEWEST_SUBSETS:
+                cells.append("too few subsets")
+                continue
             slow_peer = (1, 2, 6)[np.searchsorted([600, 2000], len(frame))] if "svm" in setting["classifier"] else 1
             seconds = arguments.seconds * slow_peer
             theirs = sum(
                 parallel(delayed(peer_rate)(values, truth, setting, seconds, seed) for seed in range(cpu_count()))
             )
-            if "k" in setting and 2 ** values.shape[1] < _FEWEST_SUBSETS:
-                cells.append("too few subsets")
-                continue
             evaluations = evaluations_for(service, dataset_id, setting, arguments.seconds)
             ours = our_rate(service, dataset_id, setting, evaluations)
             cells.append(f"{ours:,.{int(ours < 100)}f}, {theirs:.1f}, **{ours / theirs:.{int(ours < 10 * theirs)}f}x**")

@@ -83,7 +83,6 @@ class _Job:
         self.rows = [TrainingRows(plan, split, control) for split in plan.splits]
         self.searches = [SplitSearch(rows) for rows in self.rows]
         self.folds: list[OuterFold] = []
-        self.outer_subsets: list[np.ndarray] = []
         self.holding_out_s = 0.0  # what the last fold's pipelines took to fit and predict
         control.progress = self.progress
 
@@ -140,7 +139,7 @@ class _Job:
                 self.control.out_of_time = True
                 return
             with contextlib.suppress(Stop):
-                self.outer_subsets.append(self._search_and_hold_out(number).choice.features)
+                self._search_and_hold_out(number)
 
     def _tempered(self, final: Outcome) -> Outcome:
         """The folds and the answer change together, or not at all."""
@@ -163,7 +162,9 @@ class _Job:
         plan = self.plan
         final = self._final_search()
         self._run_outer_folds()
-        if steadied := self.searches[0].steadied(final, self.outer_subsets, self.seconds_left):
+        # A test table is held out against the final search itself, which is no outer one.
+        outer_subsets = [fold.choice.features for fold in self.folds if fold.rows.split.number > 0]
+        if steadied := self.searches[0].steadied(final, outer_subsets, self.seconds_left):
             final = self._calibrated(steadied)
         final = self._tempered(final)
         decision = final.choice.decision
@@ -171,7 +172,7 @@ class _Job:
         sizes = None
         if ranked_folds := [fold for fold in self.folds if fold.by_rank is not None]:
             sizes = size_curve(plan, ranked_folds, len(final.choice.features), self.seconds_left)
-        outer_columns = [plan.candidates.columns_of(features) for features in self.outer_subsets]
+        outer_columns = [plan.candidates.columns_of(features) for features in outer_subsets]
         if self.control.out_of_time:
             final.report.stop_reason = "time_limit"
         held_out = [fold.held_out for fold in self.folds]

@@ -48,7 +48,7 @@ def test_a_weighted_regression_writes_its_predictions_here_and_on_a_service(tmp_
 def test_the_summary_is_plain_text(folder):
     ended = swarmsift(folder, "select", "table.csv", "--threshold", "0.4", "--seed", "0")
     assert "threshold of 0.4." in ended.stdout
-    assert "red\\x1b[31m" in ended.stdout
+    assert "Selected: red\\x1b[31m, x1" in ended.stdout
     assert "\x1b" not in ended.stdout
     assert "G-mean" in ended.stdout
 
